@@ -1,0 +1,1 @@
+"""The shipped model store: `<name>/<version>/` holds weights and a manifest."""

@@ -1,0 +1,15 @@
+"""The points of a scan."""
+
+from dataclasses import dataclass
+
+from vantage3d.geometry.arrays import Bytes, Floats
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Finite points, with their colours where the scan has any."""
+
+    points: Floats
+    """`(n, 3)`. In the caller's frame they are float64 wherever float32 would round them."""
+    colors: Bytes | None = None
+    """`(n, 3)` RGB. `None` is unknown, not black."""

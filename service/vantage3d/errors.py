@@ -1,0 +1,43 @@
+"""Every failure that a caller can meet. `code` is stable; the message names the cause.
+
+VantageError
+├── InvalidInput
+│   ├── UnknownFormat
+│   └── TooLarge
+└── ModelStoreError
+"""
+
+
+class VantageError(Exception):
+    """A failure whose message is fit to show to the caller."""
+
+    code = "error"
+
+    def __init__(self, detail: str, code: str | None = None) -> None:
+        super().__init__(detail)
+        if code is not None:
+            self.code = code
+
+
+class InvalidInput(VantageError):
+    """The request cannot be answered as it stands."""
+
+    code = "invalid_input"
+
+
+class UnknownFormat(InvalidInput):
+    """The file is in no format that we read."""
+
+    code = "unknown_format"
+
+
+class TooLarge(InvalidInput):
+    """The input is past a limit, whose setting the message names."""
+
+    code = "too_large"
+
+
+class ModelStoreError(VantageError):
+    """A model is missing, corrupt, too new, or cannot run on the chosen device."""
+
+    code = "model_unavailable"

@@ -1,0 +1,1 @@
+"""Boxes, frames and overlap: pure functions and frozen values."""

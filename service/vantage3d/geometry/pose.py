@@ -1,0 +1,13 @@
+"""Where a speaker stands and looks."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A speaker in the room frame."""
+
+    x: float
+    y: float
+    heading: float
+    """The gaze, in radians counter-clockwise from +x."""

@@ -1,0 +1,30 @@
+"""Boxes that stand upright in the room frame, many at a time."""
+
+import numpy as np
+
+from vantage3d.geometry.arrays import Floats
+
+
+def turn(points: Floats, radians: float) -> Floats:
+    """Turn `(..., 2)` or `(..., 3)` points counter-clockwise about the z axis."""
+    cos, sin = np.cos(radians), np.sin(radians)
+    turned = np.array(points, dtype=np.float64)
+    turned[..., 0] = cos * points[..., 0] - sin * points[..., 1]
+    turned[..., 1] = sin * points[..., 0] + cos * points[..., 1]
+    return turned
+
+
+def hull_sizes(sizes: Floats, yaws: Floats) -> Floats:
+    """The `(n, 3)` sizes of the axis-aligned hulls of boxes turned by `yaws`."""
+    cos, sin = np.abs(np.cos(yaws)), np.abs(np.sin(yaws))
+    x, y, z = sizes.T
+    return np.stack([cos * x + sin * y, sin * x + cos * y, z], axis=1)
+
+
+def aligned_iou(centers: Floats, sizes: Floats, other_centers: Floats, other_sizes: Floats) -> Floats:
+    """The `(n, m)` intersection over union of two sets of axis-aligned boxes."""
+    low = np.maximum((centers - sizes / 2)[:, None], (other_centers - other_sizes / 2)[None])
+    high = np.minimum((centers + sizes / 2)[:, None], (other_centers + other_sizes / 2)[None])
+    shared = np.clip(high - low, 0, None).prod(axis=-1)
+    union = sizes.prod(axis=-1)[:, None] + other_sizes.prod(axis=-1)[None] - shared
+    return np.asarray(shared / np.maximum(union, 1e-12))

@@ -1,0 +1,1 @@
+"""Words, view phrases and text expansion."""

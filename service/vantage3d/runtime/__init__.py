@@ -1,0 +1,1 @@
+"""The model store, its sessions and batching."""

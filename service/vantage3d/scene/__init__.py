@@ -1,0 +1,1 @@
+"""Points to an upright room and its objects."""

@@ -1,0 +1,1 @@
+"""The offline side: data, synthesis, models, training, evaluation and export."""

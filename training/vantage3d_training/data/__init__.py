@@ -1,0 +1,1 @@
+"""Readers of the research data, and the samples made from it."""

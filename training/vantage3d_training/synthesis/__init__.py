@@ -1,0 +1,1 @@
+"""Generated rooms, sentences and viewpoints."""
