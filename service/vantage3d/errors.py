@@ -4,6 +4,10 @@ VantageError
 ├── InvalidInput
 │   ├── UnknownFormat
 │   └── TooLarge
+├── NotFound
+├── Overloaded
+├── DeadlineExceeded
+├── Unavailable
 └── ModelStoreError
 """
 
@@ -35,6 +39,30 @@ class TooLarge(InvalidInput):
     """The input is past a limit, whose setting the message names."""
 
     code = "too_large"
+
+
+class NotFound(VantageError):
+    """The scene is unknown, expired or deleted, or lacks the part that was asked for."""
+
+    code = "scene_not_found"
+
+
+class Overloaded(VantageError):
+    """A queue is full. The same request can be sent again shortly."""
+
+    code = "overloaded"
+
+
+class DeadlineExceeded(VantageError):
+    """The work took longer than a setting allows, and was dropped."""
+
+    code = "deadline_exceeded"
+
+
+class Unavailable(VantageError):
+    """Something that the request needs is not working at the moment."""
+
+    code = "unavailable"
 
 
 class ModelStoreError(VantageError):
