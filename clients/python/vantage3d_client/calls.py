@@ -1,0 +1,134 @@
+"""Each call, written once and with no I/O: a generator yields steps, and a sync or async client carries them out."""
+
+import contextlib
+import random
+from collections.abc import Callable, Generator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx2
+
+from vantage3d_client.answers import Answer, Frame, Models, SceneInfo, SceneObject, decode
+from vantage3d_client.bodies import Body, Source
+from vantage3d_client.errors import ConnectionFailed, NotFound, TimedOut, error_of
+
+Result = TypeVar("Result")
+
+_RETRIED = {429, 502, 503}
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 8.0
+_UPLOADS_AGAIN = 3
+"""More than one, because while Redis is down the next request may reach a replica that lacks the new upload."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One request, to be sent after a pause."""
+
+    pause_s: float
+    method: str
+    url: str
+    body: Body | None
+
+    def opened(self) -> AbstractContextManager[dict[str, Any]]:
+        return nullcontext({}) if self.body is None else self.body.opened()
+
+
+Reply = httpx2.Response | httpx2.RequestError
+Call = Generator[Step, Reply, Result]
+
+
+class Calls:
+    """The API's routes, with retries."""
+
+    def __init__(self, retries: int) -> None:
+        self._retries = retries
+
+    def ground(self, source: Source, utterance: str, fields: Mapping[str, Any]) -> Call[Answer]:
+        response = yield from self.send("POST", "ground", Body(source, {**fields, "utterance": utterance}))
+        return decode(Answer, response.json())
+
+    def upload(self, body: Body) -> Call[SceneInfo]:
+        return decode(SceneInfo, (yield from self.send("POST", "scenes", body)).json())
+
+    def scene(self, scene_id: str) -> Call[SceneInfo]:
+        return decode(SceneInfo, (yield from self.send("GET", _scene_url(scene_id))).json())
+
+    def models(self) -> Call[Models]:
+        return decode(Models, (yield from self.send("GET", "models")).json())
+
+    def send(self, method: str, url: str, body: Body | None = None) -> Call[httpx2.Response]:
+        pause_s, attempt = 0.0, 0
+        while True:
+            reply = yield Step(pause_s, method, url, body)
+            is_last = attempt >= self._retries
+            pause_s = min(_FIRST_PAUSE_S * 2**attempt, _LONGEST_PAUSE_S) * random.uniform(0.5, 1)
+            attempt += 1
+            if isinstance(reply, httpx2.Response):
+                if reply.is_success:
+                    return reply
+                if is_last or reply.status_code not in _RETRIED:
+                    raise error_of(reply)
+                asked = reply.headers.get("retry-after", "")
+                pause_s += int(asked) if asked.isdecimal() else 0
+            elif isinstance(reply, httpx2.TimeoutException):
+                raise TimedOut(f"{method} {url.partition('/')[0]} timed out ({type(reply).__name__}).") from reply
+            elif is_last or not isinstance(reply, httpx2.NetworkError | httpx2.RemoteProtocolError):
+                raise ConnectionFailed(f"The server could not be reached: {reply}") from reply
+
+
+class SceneCalls:
+    """A stored scene. One that this client uploaded is sent again when the server has lost it."""
+
+    def __init__(self, calls: Calls, info: SceneInfo, body: Body | None) -> None:
+        self._calls, self._info, self._body = calls, info, body
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.objects)} objects>"
+
+    @property
+    def scene_id(self) -> str:
+        return self._info.scene_id
+
+    @property
+    def expires_at(self) -> datetime:
+        return self._info.expires_at
+
+    @property
+    def frame(self) -> Frame:
+        return self._info.frame
+
+    @property
+    def objects(self) -> list[SceneObject]:
+        return self._info.objects
+
+    def _ground(self, utterance: str, fields: Mapping[str, Any]) -> Call[Answer]:
+        return self._renewing(lambda scene_id: self._calls.ground(None, utterance, {**fields, "scene_id": scene_id}))
+
+    def _points(self, object_id: int | str | None) -> Call[bytes]:
+        path = "/points" if object_id is None else f"/points?object_id={quote(str(object_id), safe='')}"
+        response = yield from self._renewing(lambda scene_id: self._calls.send("GET", _scene_url(scene_id) + path))
+        return response.content
+
+    def _delete(self) -> Call[None]:
+        with contextlib.suppress(NotFound):
+            yield from self._calls.send("DELETE", _scene_url(self.scene_id))
+        self._body = None
+
+    def _renewing(self, call: Callable[[str], Call[Result]]) -> Call[Result]:
+        for _ in range(_UPLOADS_AGAIN):
+            scene_id = self.scene_id
+            try:
+                return (yield from call(scene_id))
+            except NotFound as error:
+                if error.code != "scene_not_found" or self._body is None:
+                    raise
+            if scene_id == self.scene_id:  # or else another thread or task has sent it meanwhile
+                self._info = yield from self._calls.upload(self._body)
+        return (yield from call(self.scene_id))
+
+
+def _scene_url(scene_id: str) -> str:
+    return f"scenes/{quote(scene_id, safe='')}"
