@@ -146,7 +146,7 @@ class Frame:
     def box_to_caller(self, center: ArrayLike, size: ArrayLike, yaw: float) -> Box:
         """An upright box of the room, spelled with the least rotation: with y up, `size[1]` is its height."""
         cos, sin = math.cos(yaw), math.sin(yaw)
-        directions = self.directions_to_caller([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+        directions = self.directions_to_caller(np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]))
         height = int(np.abs(directions[2]).argmax())
         first, second = (height + 1) % 3, (height + 2) % 3
         nearest = int(np.abs(directions[:2, first]).argmax())

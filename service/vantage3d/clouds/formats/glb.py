@@ -23,8 +23,14 @@ _TEXTURE_SIDE = 1024
 
 
 def read(stream: BinaryIO, max_points: int) -> list[Mesh]:
-    positions = _check_document(stream, max_points)
-    is_normalized = any(accessor.get("normalized") for accessor in positions)
+    document = _read_document(stream)
+    _check_size(document, max_points)
+    is_normalized = any(accessor.get("normalized") for accessor in _positions(document))
+    # trimesh leaves no trace of a texture that it cannot load, and a material's colour then only tints that texture.
+    lacks_textures = any(
+        not image.get("uri", "data:").startswith("data:") or image.get("mimeType") == "image/ktx2"
+        for image in document.get("images", ())
+    )
     stream.seek(0)
     scene = load_glb(stream, resolver=None)
     placed = []
@@ -44,31 +50,39 @@ def read(stream: BinaryIO, max_points: int) -> list[Mesh]:
             raise ValueError("a mesh's vertices could not be decoded")
         scale = 1 / np.iinfo(vertices.dtype).max if is_normalized and vertices.dtype.kind in "iu" else 1
         triangles = np.asarray(part.get("faces", np.empty((0, 3), np.int32)))
-        meshes.append(Mesh(vertices @ (pose[:3, :3].T * scale) + pose[:3, 3], triangles, *_paint(part, images)))
+        paint = _paint(part, images, use_material_color=not lacks_textures)
+        meshes.append(Mesh(vertices @ (pose[:3, :3].T * scale) + pose[:3, 3], triangles, *paint))
     return meshes
 
 
-def _check_document(stream: BinaryIO, max_points: int) -> list[dict[str, Any]]:
-    """Refuse from the JSON what would be slow or wrong to load, and give the accessors of the positions."""
+def _read_document(stream: BinaryIO) -> dict[str, Any]:
+    """The file's JSON, unless it needs what cannot be loaded."""
     size = bytes_left(stream)
     declared_size, json_size = struct.unpack_from("<II", stream.read(20), 8)
     check_complete(size, max(declared_size, 20 + json_size), "bytes")
-    document = json.loads(stream.read(json_size))
+    document: dict[str, Any] = json.loads(stream.read(json_size))
     for extension in _UNREAD_EXTENSIONS:
         if extension in document.get("extensionsUsed", ()):
             raise UnknownFormat(f"The GLB file uses {extension}. Export it plain, or with Draco compression.")
     if any(not buffer.get("uri", "data:").startswith("data:") for buffer in document.get("buffers", ())):
         raise InvalidInput("The GLB file keeps its data in another file, which is never read.", code="damaged_file")
-    accessors = document.get("accessors", [])
+    return document
+
+
+def _positions(document: dict[str, Any]) -> list[dict[str, Any]]:
     primitives = [primitive for mesh in document.get("meshes", ()) for primitive in mesh["primitives"]]
-    positions = [accessors[index] for index in {primitive["attributes"]["POSITION"] for primitive in primitives}]
-    check_count(sum(accessor["count"] for accessor in positions), max_points)
+    return [document["accessors"][at] for at in {primitive["attributes"]["POSITION"] for primitive in primitives}]
+
+
+def _check_size(document: dict[str, Any], max_points: int) -> None:
+    check_count(sum(accessor["count"] for accessor in _positions(document)), max_points)
     # Six corner indices and a few attributes for each vertex.
-    check_count(sum(accessor["count"] for accessor in accessors) // 12, max_points)
-    return positions
+    check_count(sum(accessor["count"] for accessor in document.get("accessors", ())) // 12, max_points)
 
 
-def _paint(part: dict[str, Any], images: dict[int, Bytes | None]) -> tuple[Bytes | None, Texture | None]:
+def _paint(
+    part: dict[str, Any], images: dict[int, Bytes | None], *, use_material_color: bool
+) -> tuple[Bytes | None, Texture | None]:
     """A part's texture, or else its vertex colours, or else its material's colour."""
     visual = part.get("visual")
     image = getattr(getattr(visual, "material", None), "baseColorTexture", None)
@@ -81,8 +95,8 @@ def _paint(part: dict[str, Any], images: dict[int, Bytes | None]) -> tuple[Bytes
     colors: Numbers | None = part.get("vertex_colors") if visual is None else visual.vertex_attributes.get("color")
     if colors is not None:
         return color_bytes(np.asarray(colors)[:, :3]), None
-    linear = None if visual is None or image is not None else visual.material.baseColorFactor
-    if linear is None or min(linear[:3]) == 255:  # White is the default, which a missing texture leaves behind.
+    linear = None if visual is None or image is not None or not use_material_color else visual.material.baseColorFactor
+    if linear is None or min(linear[:3]) == 255:  # White is the default, and says nothing.
         return None, None
     srgb = np.rint(255 * (linear[:3] / 255) ** (1 / 2.2)).astype(np.uint8)
     return np.broadcast_to(srgb, (len(part["vertices"]), 3)), None

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import lzf
 import numpy as np
-from pypcd4 import Encoding, MetaData
+from pypcd4.pypcd4 import Encoding, MetaData
 
 from vantage3d.clouds import records
 from vantage3d.clouds.cloud import Cloud

@@ -28,6 +28,8 @@ _LONGEST_LINE = 10_000
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _COUNT = re.compile(r'"?(\d{1,18})"?[\s,;]*')
 _NO_DATA = re.compile(r'[\s,;|"\x1a\ufeff]*(?:(?:#|//).*)?', re.DOTALL)
+_QUOTED_DECIMAL = re.compile(r'"([-+]?\d*),(\d[-+\deE]*)"')
+_MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _UNIT = re.compile(r"\s*[(\[][^)\]]{0,20}[)\]]")
 
 
@@ -37,15 +39,27 @@ class _Layout:
     """None is any run of spaces and tabs."""
     has_decimal_commas: bool
     columns: list[int]
+    width: int
+    """How many cells a line has."""
     heading: str | None
     """The line of column names, which comes again where files were joined."""
 
     def parse(self, lines: list[str]) -> Numbers:
+        if self.delimiter == ",":
+            long_lines = (line for line in lines if line.count(",") >= self.width)
+            if any(any(_cells(line, ",")[self.width :]) for line in long_lines):
+                raise ValueError("more cells than columns, as bare decimal commas would give")
         if self.has_decimal_commas:
-            if any("." in line and "," in line for line in lines):
-                raise ValueError("points and commas in one line's numbers")
-            lines = [line.replace(",", ".") for line in lines]
+            lines = [self._with_decimal_points(line) for line in lines]
         return np.loadtxt(lines, delimiter=self.delimiter, usecols=self.columns, quotechar='"', ndmin=2, comments=None)
+
+    def is_missing_point(self, line: str) -> bool:
+        """Whether the position's cells are all empty, which is how a spreadsheet writes NaN."""
+        cells = _cells(line, self.delimiter)
+        return len(cells) >= self.width and not any(cells[column] for column in self.columns[:3])
+
+    def _with_decimal_points(self, line: str) -> str:
+        return _QUOTED_DECIMAL.sub(r"\1.\2", line) if self.delimiter == "," else line.replace(",", ".")
 
 
 def read(stream: BinaryIO, max_points: int) -> Cloud:
@@ -92,26 +106,35 @@ def _find_layout(lines: list[str]) -> tuple[_Layout, int]:
     for start, line in enumerate(lines[:_MOST_HEADING_LINES]):
         if len(line) > _LONGEST_LINE:
             break
-        delimiter = _delimiter(line)
-        cells = _cells(line, delimiter)
         if position_columns(_names(line)):
             heading = line
             continue
-        names = _names(heading) if heading else []
-        columns = position_columns(names) or [0, 1, 2]
-        if max(columns) >= len(cells) or not all(_NUMBER.fullmatch(cells[column]) for column in columns):
+        delimiter = _delimiter(line)
+        cells, names = _cells(line, delimiter), _names(heading) if heading else []
+        is_number = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
+        if len(cells) < 3 or _NO_DATA.fullmatch(line) or sum(is_number) < 2 or not (heading or is_number[0]):
             continue
-        sample = [row for row in lines[start : start + 2000] if not _NO_DATA.fullmatch(row)]
-        has_decimal_commas = delimiter != "," and any(
-            "," in cell for row in sample for cell in _cells(row, delimiter) if _NUMBER.fullmatch(cell)
-        )
-        layout = _Layout(delimiter, has_decimal_commas, columns + (color_columns(names) or []), heading)
+        has_decimal_commas = _has_decimal_commas(lines[start : start + 2000], delimiter, start + 1)
+        leading_numbers = list(range(max(3, [*is_number, False].index(False))))
+        columns = (position_columns(names) or leading_numbers) + (color_columns(names) or [])
+        layout = _Layout(delimiter, has_decimal_commas, columns, len(names or cells), heading)
         if heading is None:
-            numeric = next((at for at, cell in enumerate(cells) if not _NUMBER.fullmatch(cell)), len(cells))
-            table = _parse_block(lines[start:], replace(layout, columns=list(range(numeric))), start + 1, [])
-            layout = replace(layout, columns=guess_columns(table))
+            layout = replace(layout, columns=guess_columns(_parse_block(lines[start:], layout, start + 1, [])))
         return layout, start
     raise UnknownFormat("The file has no lines of x, y and z.")
+
+
+def _has_decimal_commas(lines: list[str], delimiter: str | None, first_number: int) -> bool:
+    rows = (_cells(line, delimiter) for line in lines if not _NO_DATA.fullmatch(line))
+    numbers = [cell for row in rows for cell in row if _NUMBER.fullmatch(cell)]
+    with_commas = [number for number in numbers if "," in number]
+    if with_commas and all(map(_MAY_BE_THOUSANDS.fullmatch, with_commas)) and delimiter != ";":
+        raise InvalidInput(
+            f"From line {first_number} on, the comma in numbers such as {with_commas[0]} may mark decimals or "
+            "thousands. Save the file with decimal points and no thousands separators.",
+            code="damaged_file",
+        )
+    return bool(with_commas)
 
 
 def _delimiter(line: str) -> str | None:
@@ -147,9 +170,11 @@ def _parse_block(lines: list[str], layout: _Layout, first_number: int, counts: l
         pass
     numbered = []
     for number, line in enumerate(lines, first_number):
-        if count := _COUNT.fullmatch(line.strip()):
-            counts.append(int(count[1]))
-        elif not _NO_DATA.fullmatch(line) and line != layout.heading:
+        if _NO_DATA.fullmatch(line) or line.lstrip("\ufeff") == layout.heading:
+            continue
+        if line.strip().isdecimal():
+            counts.append(int(line))
+        elif not (layout.delimiter and layout.is_missing_point(line)):
             numbered.append((number, line))
     return _parse_or_blame(numbered, layout) if numbered else np.empty((0, len(layout.columns)))
 
@@ -164,6 +189,6 @@ def _parse_or_blame(numbered: list[tuple[int, str]], layout: _Layout) -> Numbers
             return np.concatenate([_parse_or_blame(part, layout) for part in (numbered[:half], numbered[half:])])
     number, line = numbered[0]
     raise InvalidInput(
-        f"Line {number} should hold {len(layout.columns)} plain numbers, as the first point's does: {line.strip()[:80]!r}",
+        f"Line {number} is not a point of {layout.width} cells with plain numbers in them: {line.strip()[:80]!r}",
         code="damaged_file",
     )

@@ -1,0 +1,126 @@
+"""Fit the weights of the cues for which way is up, and print them for `scene/orientation/gravity.py`.
+
+    python -m benchmarks.scans.fit_up_cues "$VANTAGE3D_DATA/scans/train" GENERATED_SCANS
+
+Both folders hold z-up PLY scans in metres. The accuracy is of weights fitted without the room in question.
+"""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import astuple, fields
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from vantage3d.clouds import read_cloud
+from vantage3d.scene.orientation.axes import axes_with_vertical, surface_axes
+from vantage3d.scene.orientation.gravity import side_cues
+from vantage3d.scene.orientation.standing import Standing
+from vantage3d.scene.orientation.survey import Survey, survey_surfaces
+
+UP = 4
+"""The side whose up is +z."""
+REAL_SHARE = 0.35
+"""Of the loss, however many generated rooms there are."""
+SHRINKAGE = 4e-4
+
+
+def levelled(points):
+    """The survey of a scan, exactly upright and with its floor at zero."""
+    survey = survey_surfaces(points)
+    axes = surface_axes(survey)
+    up = axes[np.abs(axes[:, 2]).argmax()]
+    survey = survey.along(axes_with_vertical(survey, up * np.sign(up[2])))
+    return moved(survey, (0, 0, -Standing.of(survey).floor))
+
+
+def moved(survey, shift):
+    return Survey(survey.points + shift, survey.normals, survey.areas, survey.flatness)
+
+
+def only(survey, kept):
+    return Survey(*(getattr(survey, field.name)[kept] for field in fields(survey)))
+
+
+def joined(*surveys):
+    return Survey(*map(np.concatenate, zip(*map(astuple, surveys), strict=True)))
+
+
+def sheet(rng, low, high, axis, place, patch_area):
+    """A flat rectangle across `axis`."""
+    count = int(np.delete(high - low, axis).prod() / patch_area)
+    points = rng.uniform(low, high, (count, 3))
+    points[:, axis] = place
+    return Survey(points, np.tile(np.eye(3)[axis], (count, 1)), np.full(count, patch_area), np.ones(count))
+
+
+def variants(rng, survey, others) -> Iterator[tuple[str, Survey]]:
+    """A room as scanned, and as other scanners and editors leave such rooms."""
+    room = Standing.of(survey)
+    z, patch = survey.points[:, 2], survey.areas.mean()
+    yield "as scanned", survey
+    is_floor = (z < rng.uniform(0.05, 0.15)) & (room.is_level | (rng.random() < 0.5))
+    yield "no floor", only(survey, ~is_floor)
+    high = np.array([*room.high[:2], max(room.high[2], rng.uniform(2.2, 3))])
+    ceiling = sheet(rng, room.low, high, 2, high[2], patch)
+    yield "ceiling", joined(survey, ceiling)
+    inside = ((survey.points > room.low + 0.15) & (survey.points < high - 0.15)).all(axis=1)
+    shell = [sheet(rng, room.low, high, axis, end[axis], patch) for axis in range(3) for end in (room.low, high)]
+    yield "closed", joined(only(survey, inside), *shell[: 5 + (rng.random() < 0.7)])
+    along = survey.points[:, rng.integers(2)] * rng.choice([-1, 1])
+    yield "cropped", only(survey, (along < np.quantile(along, rng.uniform(0.45, 0.8))) & (z < rng.uniform(1.4, 3)))
+    if rng.random() < 0.3:
+        yield "ceiling, no floor", joined(only(survey, ~is_floor), ceiling)
+    if rng.random() < 0.25:
+        count, per_row = rng.integers(2, 11), rng.choice([2, 5, 10])
+        rooms = [others[at] for at in rng.integers(len(others), size=count - 1)] + [survey]
+        pitch = rng.uniform(6, 10)
+        rooms = [moved(part, (pitch * (at % per_row), pitch * (at // per_row), 0)) for at, part in enumerate(rooms)]
+        floor = only(joined(*rooms), rng.permutation(sum(len(part.points) for part in rooms))[: len(z)])
+        yield "several rooms", Survey(floor.points, floor.normals, floor.areas * count, floor.flatness)
+
+
+def fit(cues, weights):
+    """The weights under which the softmax over `(scans, 6, cues)` best picks `UP`."""
+    scale = (cues - cues.mean(axis=1, keepdims=True)).std(axis=(0, 1))
+    cues, weights = cues / scale, weights / weights.sum()
+
+    def loss(theta):
+        logs = log_softmax(cues @ theta, axis=1)
+        slope = np.einsum("n,ns,nsc->c", weights, np.exp(logs), cues) - weights @ cues[:, UP]
+        return -weights @ logs[:, UP] + SHRINKAGE * theta @ theta, slope + 2 * SHRINKAGE * theta
+
+    return minimize(loss, np.zeros(cues.shape[2]), jac=True, method="L-BFGS-B").x / scale
+
+
+def main(real_folder, generated_folder):
+    rng = np.random.default_rng(0)
+    real_paths = sorted(Path(real_folder).glob("*.ply"))
+    paths = real_paths + sorted(Path(generated_folder).glob("*.ply"))
+    surveys = [levelled(read_cloud(path).points) for path in paths]
+    rows = [
+        (path in real_paths, path.stem.rpartition("_")[0] or path.stem, kind, side_cues(Standing.of(variant), None))
+        for path, survey in zip(paths, surveys, strict=True)
+        for kind, variant in variants(rng, survey, surveys)
+    ]
+    is_real, rooms, kinds = (np.array([row[part] for row in rows]) for part in range(3))
+    cues = np.array([[list(side.values()) for side in row[3]] for row in rows])
+    weights = np.where(is_real, REAL_SHARE / is_real.sum(), (1 - REAL_SHARE) / (~is_real).sum())
+    folds = np.unique(rooms, return_inverse=True)[1] % 8
+    chances = np.zeros((len(rows), 6))
+    for fold in range(8):
+        held = folds == fold
+        chances[held] = np.exp(log_softmax(cues[held] @ fit(cues[~held], weights[~held]), axis=1))
+    for source, name in ((True, "real"), (False, "generated")):
+        for kind in dict.fromkeys(kinds):
+            part = chances[(is_real == source) & (kinds == kind)]
+            right, sure = (part[:, UP] > 0.8).sum(), (part.max(axis=1) > 0.8).sum()
+            print(f"{name:10} {kind:18} right {right:4}  asks {len(part) - sure:3}  wrong {sure - right:3}")
+    for name, weight in zip(rows[0][3][0], fit(cues, weights), strict=True):
+        print(f'    "{name}": {weight:.2f},')
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,105 @@
+"""A sample of a cloud's surfaces, without its strays. Nothing here depends on the cloud's pose or scale."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from vantage3d.errors import InvalidInput
+from vantage3d.geometry.arrays import Bools, Floats, Ints
+
+_FEWEST_POINTS = 200
+_SAMPLE_POINTS = 24_000
+_NEIGHBOURS = 16
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Patches of surface."""
+
+    points: Floats
+    """`(n, 3)`"""
+    normals: Floats
+    """`(n, 3)` unit vectors, of either sign."""
+    areas: Floats
+    """`(n,)` how much surface each stands for, so that the dense spot under a laser scanner counts for no more."""
+    flatness: Floats
+    """`(n,)` from 1 on a plane to 0 in a bush."""
+
+    def along(self, axes: Floats) -> Self:
+        """The same patches in the coordinates of three orthogonal unit rows."""
+        return type(self)(self.points @ axes.T, self.normals @ axes.T, self.areas, self.flatness)
+
+    def span(self, axis: int, tail: float = 0.005) -> tuple[float, float]:
+        """The lowest and highest coordinate, but for a share of the surface at each end."""
+        low, high = np.quantile(self.points[:, axis], [tail, 1 - tail], weights=self.areas, method="inverted_cdf")
+        return float(low), float(high)
+
+
+def no_room(cause: str) -> InvalidInput:
+    return InvalidInput(f"The cloud does not look like a room: {cause}.", code="not_a_room")
+
+
+def survey_surfaces(points: Floats) -> Survey:
+    """Survey a cloud, in its own coordinates."""
+    survey = _survey(_distinct_sample(points, _SAMPLE_POINTS))
+    broad = np.quantile(survey.areas, 0.5, weights=survey.areas, method="inverted_cdf")
+    if broad < 2.5 * np.median(survey.areas):
+        return survey
+    # Most of a tripod scanner's points lie at its feet. Sample again, evenly over the surfaces that were found.
+    pool = _distinct_sample(points, 10 * _SAMPLE_POINTS)
+    gaps, nearest = KDTree(survey.points).query(pool, distance_upper_bound=30 * np.sqrt(broad))
+    areas = np.append(survey.areas, 0)[nearest]
+    chances = np.where(gaps < 8 * np.sqrt(areas), areas / broad, 0)
+    draws = np.random.default_rng(0).random(len(pool))
+    rows = np.flatnonzero(draws < chances)
+    return _survey(pool[np.sort(rows[np.argsort(draws[rows] / chances[rows])[:_SAMPLE_POINTS]])])
+
+
+def _survey(sample: Floats) -> Survey:
+    if len(sample) < _FEWEST_POINTS:
+        raise no_room(f"it has only {len(sample)} distinct points, and a room takes {_FEWEST_POINTS} or more")
+    distances, neighbours = KDTree(sample, balanced_tree=False).query(sample, _NEIGHBOURS)
+    radii = distances[:, -1]
+    usual = np.median(radii)
+    if usual == 0:
+        raise no_room("its points are too close together to measure")
+    patches = (sample[neighbours] - sample[:, None]) / usual
+    patches -= patches.mean(axis=1, keepdims=True)
+    spreads, directions = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)
+    flatness = (1 - 3 * spreads[:, 0] / np.maximum(spreads[:, 1], 1e-9)).clip(0, 1) * (spreads[:, 1] > 1e-6)
+    # A sparse patch is a far wall if it is flat, and noise if it is not.
+    is_surface = radii < np.minimum(usual * np.where(flatness > 0.8, 15, 3), 2.5 * np.median(radii[neighbours], axis=1))
+    kept = _belongs_to_room(sample, is_surface, distances, neighbours)
+    if np.count_nonzero(kept) < _FEWEST_POINTS // 2:
+        raise no_room("its points make no surfaces")
+    areas = np.pi * np.minimum(radii, usual * (1.3 + 4 * flatness**4)) ** 2 / _NEIGHBOURS
+    return Survey(sample[kept], directions[kept, :, 0], areas[kept], flatness[kept])
+
+
+def _distinct_sample(points: Floats, count: int) -> Floats:
+    """Points chosen by their place in the file alone. Depth cameras write each missed pixel as the same point."""
+    rows = np.random.default_rng(0).choice(len(points), min(len(points), 2 * count), replace=False)
+    sample = np.ascontiguousarray(points[rows], dtype=np.float64)
+    _, firsts = np.unique(sample.view("V24"), return_index=True)
+    return sample[np.sort(firsts)[:count]]
+
+
+def _belongs_to_room(points: Floats, is_surface: Bools, distances: Floats, neighbours: Ints) -> Bools:
+    """Keep the large connected pieces and what lies near them; not lone points, a thin sky or a far clump."""
+    radii = distances[:, -1]
+    rows, columns = np.nonzero(is_surface[:, None] & is_surface[neighbours] & (distances < 1.5 * radii[neighbours]))
+    links = coo_array((np.ones(len(rows), bool), (rows, neighbours[rows, columns])), shape=(len(points),) * 2)
+    _, piece = connected_components(links, directed=False)
+    counts, areas = np.bincount(piece), np.bincount(piece, radii**2)
+    is_dense = np.bincount(piece, radii < 3 * np.median(radii)) > 0.3 * counts
+    is_solid = is_dense & (counts >= _NEIGHBOURS // 2)
+    is_large = is_solid & (areas >= 0.1 * areas[is_solid].max(initial=0))
+    kept, doubtful = is_large[piece], (is_solid & ~is_large)[piece]
+    if doubtful.any():
+        gaps, _ = KDTree(points[kept][::8]).query(points[doubtful])
+        kept[doubtful] = gaps < 0.25 * np.sqrt(np.pi * areas[is_large].max() / _NEIGHBOURS)
+    return np.asarray(kept)
