@@ -5,12 +5,12 @@ import struct
 import numpy as np
 import pytest
 import trimesh
-from PIL import Image
-from pye57 import E57, libe57
-
 from benchmarks.scans.files import WRITERS, ply_header
 from benchmarks.scans.fuzz import mutate
 from benchmarks.scans.rooms import SIZE, room_cloud, room_mesh
+from PIL import Image
+from pye57 import E57, libe57
+
 from vantage3d.clouds import Cloud, cloud_from_rows, mesh, read_cloud
 from vantage3d.errors import InvalidInput, TooLarge, UnknownFormat
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from benchmarks.scans.rooms import FURNITURE
 from scipy.spatial.transform import Rotation
 
-from benchmarks.scans.rooms import FURNITURE
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.boxes import Box
 from vantage3d.geometry.frames import AXES, FrameOptions

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from benchmarks.scans.rooms import SIZE, room_cloud
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from benchmarks.scans.rooms import SIZE, room_cloud
 from vantage3d.clouds import Cloud, read_cloud
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.frames import FrameOptions

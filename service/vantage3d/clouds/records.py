@@ -16,12 +16,14 @@ _HEADER_BYTES = 1 << 20
 
 
 def read_header(stream: BinaryIO, last_word: str) -> list[list[str]]:
-    """The words of each line, up to and with the line that begins with `last_word`."""
-    lines = []
-    while stream.tell() < _HEADER_BYTES and (line := stream.readline(_HEADER_BYTES)):
+    """The words of each of a file's first lines, up to and with the line that begins with `last_word`."""
+    lines, size = [], 0
+    for line in stream.read(_HEADER_BYTES).splitlines(keepends=True):
+        size += len(line)
         if words := line.decode("utf-8-sig", errors="replace").split():
             lines.append(words)
             if words[0] == last_word:
+                stream.seek(size)
                 return lines
     raise InvalidInput(f"The file's header has no `{last_word}` line: it was cut short.", code="truncated_file")
 
