@@ -1,0 +1,64 @@
+"""Words and names as vectors: what they mean, and how they are spelled."""
+
+import io
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from vantage3d.geometry.arrays import Floats
+
+MEANING = 256
+SPELLING = 128
+WIDTH = MEANING + SPELLING
+MODIFIER_WEIGHT = 0.75
+"""A word of a name weighs this much of the next one: a "table lamp" is more lamp than table."""
+
+TOKENIZER_FILE = "tokenizer.json"
+MEANINGS_FILE = "meanings.npy"
+
+
+class Lexicon:
+    """A vector has two halves of unit length. Meaning brings "sofa" to "couch"; spelling brings "cuoch" to it."""
+
+    def __init__(self, tokenizer: bytes, meanings: bytes) -> None:
+        self._tokenizer = Tokenizer.from_buffer(tokenizer)
+        self._meanings = np.load(io.BytesIO(meanings))
+        self._word = lru_cache(maxsize=30_000)(self._embed_word)
+        self._name = lru_cache(maxsize=5_000)(self._embed_name)
+
+    def words(self, words: Sequence[str]) -> Floats:
+        """`(len(words), WIDTH)`"""
+        return np.array([self._word(word) for word in words], dtype=np.float32).reshape(-1, WIDTH)
+
+    def names(self, names: Sequence[str]) -> Floats:
+        """`(len(names), WIDTH)` for plain names of one or more words."""
+        return np.array([self._name(name) for name in names], dtype=np.float32).reshape(-1, WIDTH)
+
+    def _embed_word(self, word: str) -> Floats:
+        pieces = self._tokenizer.encode(word, add_special_tokens=False).ids or [0]
+        meaning = _unit(_unit(self._meanings[pieces].astype(np.float32)).sum(axis=0))
+        # The pieces of an unknown word say little of it, and its shorter vector tells a model so.
+        return np.concatenate([meaning if len(pieces) == 1 else meaning / 2, _spelling(word)])
+
+    def _embed_name(self, name: str) -> Floats:
+        words = self.words(name.split())
+        total = MODIFIER_WEIGHT ** np.arange(len(words), dtype=np.float32)[::-1] @ words
+        return np.concatenate([_unit(total[:MEANING]), _unit(total[MEANING:])])
+
+
+def _spelling(word: str) -> Floats:
+    """The word's letters, pairs and triples of letters, hashed."""
+    marked = f"<{word}>"
+    grams = [*word, *(marked[at : at + size] for size in (2, 3) for at in range(len(marked) - size + 1))]
+    vector = np.zeros(SPELLING, dtype=np.float32)
+    for gram in grams:
+        code = zlib.crc32(gram.encode()) * 2654435761 >> 16
+        vector[code % SPELLING] += 1 if code // SPELLING % 2 else -1
+    return _unit(vector)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6))

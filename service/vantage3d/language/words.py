@@ -1,0 +1,41 @@
+"""Sentences and labels as words."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from vantage3d.errors import InvalidInput
+
+MAX_WORDS = 200
+MAX_CHARACTERS = 2000
+
+_WORD = re.compile(r"[^\W_]+|[.,;]")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_LETTERS = re.compile(r"[^\W\d_]+")
+
+
+def split_words(text: str) -> list[str]:
+    """Lower-case words, and the marks that end a clause."""
+    return _WORD.findall(unicodedata.normalize("NFKC", text).lower())
+
+
+def check_utterance(utterance: str) -> None:
+    """Refuse a sentence that a model cannot read whole."""
+    if len(utterance) > MAX_CHARACTERS:
+        raise InvalidInput(
+            f"The utterance has {len(utterance)} characters; the models read {MAX_CHARACTERS}.", "utterance_too_long"
+        )
+    words = split_words(utterance)
+    if not any(word.isalnum() for word in words):
+        raise InvalidInput("The utterance has no word in it.", "utterance_empty")
+    if len(words) > MAX_WORDS:
+        raise InvalidInput(
+            f"The utterance has {len(words)} words and marks; the models read {MAX_WORDS}.", "utterance_too_long"
+        )
+
+
+@lru_cache(maxsize=4096)
+def plain_name(label: str) -> str:
+    """A label as a person would say it: `coffee_table`, `coffeeTable` and `Coffee Table 2` are all `coffee table`."""
+    spaced = _CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", label))
+    return " ".join(_LETTERS.findall(spaced.lower())) or "object"

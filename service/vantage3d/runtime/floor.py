@@ -1,0 +1,21 @@
+"""VPP-Net's grid of viewpoints: 10 by 10 places over a room's bounds, and 36 headings."""
+
+import numpy as np
+
+from vantage3d.geometry.arrays import Bools, Floats
+
+GRID = 10
+HEADINGS = np.radians(np.arange(0, 360, 10))
+_STEPS = (np.arange(GRID) + 0.5) * 2 / GRID - 1
+CELLS = np.stack(np.meshgrid(_STEPS, _STEPS, indexing="ij"), axis=-1).reshape(-1, 2)
+"""`(100, 2)` from -1 to 1: times a room's reach, the places' offsets from its middle."""
+
+_STEP_OVER = 0.3
+_HEAD_ROOM = 1.5
+
+
+def is_free(places: Floats, boxes: Floats) -> Bools:
+    """Whether a person could stand at each of `(m, 2)` places, among `(n, 6)` axis-aligned boxes on a floor at 0."""
+    in_the_way = boxes[(boxes[:, 2] + boxes[:, 5] / 2 > _STEP_OVER) & (boxes[:, 2] - boxes[:, 5] / 2 < _HEAD_ROOM)]
+    inside = (np.abs(places[:, None] - in_the_way[:, :2]) < in_the_way[:, 3:5] / 2).all(axis=-1)
+    return np.asarray(~inside.any(axis=1))

@@ -1,0 +1,164 @@
+"""The grounding models of a store, from an object table and texts to predictions."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vantage3d.errors import InvalidInput, ModelStoreError
+from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.pose import Pose
+from vantage3d.geometry.upright import turn
+from vantage3d.language.lexicon import MEANINGS_FILE, TOKENIZER_FILE, Lexicon
+from vantage3d.language.views import depends_on_view
+from vantage3d.language.words import check_utterance, plain_name
+from vantage3d.runtime.layout import Layout
+from vantage3d.runtime.naming import Labeller
+from vantage3d.runtime.prediction import Prediction
+from vantage3d.runtime.question import Inputs, rows_that_matter, stack_fields
+from vantage3d.runtime.sessions import NETWORK, Device, Session
+from vantage3d.runtime.store import ModelStore
+from vantage3d.runtime.verdict import Calibration, Outputs, viewpoint
+from vantage3d.scene.table import ObjectTable
+
+NETWORKS = ("viewrefer", "vppnet")
+MODELS = ("ensemble", *NETWORKS)
+
+
+@dataclass(frozen=True)
+class Room:
+    """What every question about one scene shares."""
+
+    table: ObjectTable
+    layout: Layout
+    rows: Ints
+    """The table's row for each of the layout's; past the table's end for a wall or floor that is only context."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.layout.boxes.nbytes + self.layout.traits.nbytes + self.layout.chances.nbytes + 1000 * len(self.rows)
+
+
+@dataclass(frozen=True)
+class Question:
+    model: str
+    room: Room
+    inputs: Inputs
+    rows: Ints
+    """Those of `room.rows` that the model reads."""
+    view_dependent: bool
+    left_out: int
+
+    @property
+    def objects(self) -> int:
+        return len(self.inputs.boxes)
+
+    @property
+    def words(self) -> int:
+        return int(self.inputs.words.shape[1])
+
+
+class GroundingModels:
+    """Reads the store once, when it is made. Safe to share between threads."""
+
+    def __init__(self, store: ModelStore, *, device: Device = "cpu", threads: int = 1) -> None:
+        self.names = tuple(name for name in MODELS if name in store)
+        """Best first."""
+        if not self.names:
+            raise ModelStoreError(f"The model store {store.root} has none of {', '.join(MODELS)}.")
+        self.entries = tuple(map(store.entry, self.names))
+        text, labeller = store.entry("text"), store.entry("labeller")
+        self.checksum = hashlib.sha256(
+            "".join(each.checksum for each in (text, labeller, *self.entries)).encode()
+        ).hexdigest()
+        self._lexicon = Lexicon(text.read(TOKENIZER_FILE), text.read(MEANINGS_FILE))
+        naming = Session(labeller.read(NETWORK), device=device, threads=threads)
+        self._labeller = Labeller(naming.run, labeller.manifest.config["network"]["vocabulary"])
+        self._calibrations = {entry.name: Calibration(**entry.manifest.config["calibration"]) for entry in self.entries}
+        self._sessions = {
+            name: Session(store.entry(name).read(NETWORK), device=device, threads=threads)
+            for name in sorted({name for calibration in self._calibrations.values() for name in calibration.weights})
+        }
+
+    def version(self, name: str) -> str:
+        return str(self.entries[self.names.index(name)].version)
+
+    def name_objects(self, table: ObjectTable) -> ObjectTable:
+        """The table with guesses for the objects that have no label."""
+        if all(table.labels):
+            return table
+        guessed = self._labeller.correct(_with_plain_names(table)).labels
+        return replace(table, labels=tuple(given or guess for given, guess in zip(table.labels, guessed, strict=True)))
+
+    def prepare(self, objects: ObjectTable, structure: ObjectTable | None = None) -> Room:
+        """`structure` is walls and floor that a model may read but never choose."""
+        table, rows = self._labeller.consolidate(_with_plain_names(objects))
+        if structure is not None:
+            table, rows = table.joined(structure), np.concatenate([rows, len(objects) + np.arange(len(structure))])
+        layout = Layout.of(table)
+        order = np.lexsort(layout.boxes.round(3).T)  # so that ties do not fall by the caller's order
+        return Room(objects, layout.take(order), rows[order])
+
+    def question(self, room: Room, texts: Sequence[str], *, model: str, pose: Pose | None = None) -> Question:
+        """`texts` are those of `language.expansion`, and `pose` is in the room frame."""
+        if model not in self.names:
+            raise InvalidInput(f"There is no model '{model}'; the store has {', '.join(self.names)}.", "unknown_model")
+        check_utterance(texts[0])
+        is_object = room.rows < len(room.table)
+        read = rows_that_matter(self._lexicon, room.layout, is_object, texts[0], pose)
+        layout = room.layout if len(read) == len(room.rows) else room.layout.take(read)
+        inputs = Inputs.of(self._lexicon, layout, texts, is_object[read].astype(np.float32), pose)
+        left_out = int(is_object.sum() - is_object[read].sum())
+        return Question(model, room, inputs, room.rows[read], depends_on_view(texts[0]), left_out)
+
+    def run(self, questions: Sequence[Question]) -> list[Outputs]:
+        """The raw outputs: one padded batch for each network that some question needs."""
+        outputs: list[dict[str, dict[str, Floats]]] = [{} for _ in questions]
+        stacked: tuple[list[int], dict[str, Floats]] = ([], {})
+        for name, session in self._sessions.items():
+            asking = [at for at, question in enumerate(questions) if name in self._calibrations[question.model].weights]
+            if not asking:
+                continue
+            if asking != stacked[0]:
+                stacked = asking, stack_fields([questions[at].inputs for at in asking])
+            arrays = session.run(stacked[1])
+            for row, at in enumerate(asking):
+                outputs[at][name] = {key: array[row] for key, array in arrays.items()}
+        return list(outputs)
+
+    def answer(self, questions: Sequence[Question]) -> list[Prediction]:
+        return [
+            self._predict(question, outputs) for question, outputs in zip(questions, self.run(questions), strict=True)
+        ]
+
+    def _predict(self, question: Question, outputs: Outputs) -> Prediction:
+        calibration, table, axes = self._calibrations[question.model], question.room.table, question.room.layout.axes
+        chances = calibration.object_chances(outputs, len(question.rows))
+        seen = viewpoint(outputs, question.inputs, chances)
+        read = np.flatnonzero(question.rows < len(table))
+        rows = question.rows[read]
+        confidences, centers, sizes = np.zeros(len(table)), table.centers.copy(), table.sizes.copy()
+        confidences[rows] = calibration.confidences(outputs, len(question.rows))[read]
+        if "vppnet" in outputs:
+            scales, along = outputs["vppnet"]["scales"][read], np.cos(table.yaws[rows] - axes.heading)[:, None] ** 2
+            centers[rows] += turn(outputs["vppnet"]["shifts"][read], axes.heading)
+            sizes[rows] *= np.exp(along * scales + (1 - along) * scales[:, [1, 0, 2]])
+        return Prediction(
+            confidences=confidences,
+            found=calibration.found_margin(outputs) > 0,
+            pose=axes.pose_out(seen.pose),
+            pose_confidence=float(seen.view_scores.max()),
+            pose_given=bool(question.inputs.pose[3]),
+            view_dependent=question.view_dependent,
+            view_headings=seen.view_headings + axes.heading,
+            view_scores=seen.view_scores,
+            objects_read=len(table) - question.left_out,
+            refined_centers=centers,
+            refined_sizes=sizes,
+        )
+
+
+def _with_plain_names(table: ObjectTable) -> ObjectTable:
+    labels = tuple(tuple((plain_name(name), chance) for name, chance in guesses) for guesses in table.labels)
+    return replace(table, labels=labels)

@@ -1,0 +1,118 @@
+"""What unsure and missing labels most likely are, judged from box, colour and context."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.upright import aligned_iou
+from vantage3d.runtime.layout import Axes, Layout
+from vantage3d.runtime.question import MAX_OBJECTS, stack_fields
+from vantage3d.scene.table import Guesses, ObjectTable
+
+_GUESSES = 6
+_LEAST_CHANCE = 0.015
+_SAME_BOX_IOU = 0.6
+
+Network = Callable[[Mapping[str, NDArray[Any]]], Mapping[str, NDArray[Any]]]
+
+
+@dataclass(frozen=True)
+class LabellerInputs:
+    """One room for the labeller. Zeros pad every array."""
+
+    boxes: Floats
+    traits: Floats
+    given: Ints
+    """`(n,)` each object's label, counted from 1 in the vocabulary; 0 for none."""
+
+    @classmethod
+    def of(cls, table: ObjectTable, numbers: Mapping[str, int]) -> Self:
+        """The inputs for a table with plain names. A name outside the vocabulary counts as none."""
+        known = tuple(guesses[:1] if guesses and guesses[0][0] in numbers else () for guesses in table.labels)
+        layout = Layout.of(replace(table, labels=known))
+        given = np.array([numbers[guesses[0][0]] if guesses else 0 for guesses in known], dtype=np.int64)
+        return cls(layout.boxes, layout.traits, given)
+
+
+class Labeller:
+    """Turns a label with a score, or no label, into guesses. Sure labels and a detector's own guesses stay."""
+
+    def __init__(self, network: Network, vocabulary: Sequence[str]) -> None:
+        self._network = network
+        self._vocabulary = vocabulary
+        self._numbers = {name: number for number, name in enumerate(vocabulary, start=1)}
+
+    def correct(self, table: ObjectTable) -> ObjectTable:
+        """The table, whose names are plain, with guesses for every object."""
+        unsure = [row for row, guesses in enumerate(table.labels) if _is_unsure(guesses)]
+        if not unsure:
+            return table
+        chances = np.zeros((len(table), len(self._vocabulary)))
+        for rows in _neighbourhoods(Axes.of(table).boxes_in(table)[:, :2], np.arange(len(table))):
+            inputs = LabellerInputs.of(table.take(rows), self._numbers)
+            chances[rows] = self._network(stack_fields([inputs]))["chances"][0, :, 1:]  # class 0 is "no object"
+        labels = list(table.labels)
+        for row in unsure:
+            best = np.argsort(-chances[row])[:_GUESSES]
+            guesses = Counter({self._vocabulary[index]: float(chances[row, index]) for index in best})
+            if labels[row] and labels[row][0][0] not in self._numbers:
+                ((name, score),) = labels[row]
+                guesses = Counter({other: chance * (1 - score) for other, chance in guesses.items()} | {name: score})
+            labels[row] = _best(guesses)
+        return replace(table, labels=tuple(labels))
+
+    def consolidate(self, table: ObjectTable) -> tuple[ObjectTable, Ints]:
+        """The corrected table with each object once, and the rows that stand for them.
+
+        A detector often reports one box under several labels. Read as several objects, it would share its chance
+        of being the answer among them, and be its own neighbour.
+        """
+        leaders = _leaders(table)
+        rows = np.unique(leaders)
+        corrected = self.correct(table.take(rows))
+        labels = list(corrected.labels)
+        for follower in np.flatnonzero(leaders != np.arange(len(table))):
+            (name, score), at = table.labels[follower][0], int(np.searchsorted(rows, leaders[follower]))
+            share = score / max(score + table.labels[leaders[follower]][0][1], 1e-6) / 2
+            guesses = Counter({other: chance * (1 - share) for other, chance in labels[at]})
+            guesses.update({name: share * sum(chance for _, chance in labels[at])})
+            labels[at] = _best(guesses)
+        return replace(corrected, labels=tuple(labels)), rows
+
+
+def _is_unsure(guesses: Guesses) -> bool:
+    return not guesses or (len(guesses) == 1 and guesses[0][1] < 1)
+
+
+def _best(guesses: Counter[str]) -> Guesses:
+    first, *others = guesses.most_common(_GUESSES)
+    return ((first[0], max(first[1], 1e-4)), *(guess for guess in others if guess[1] >= _LEAST_CHANCE))
+
+
+def _leaders(table: ObjectTable) -> Ints:
+    """For each row the best-scored one with the same box, which is itself unless it is an unsure repeat."""
+    leaders = np.arange(len(table))
+    unsure = [row for row, guesses in enumerate(table.labels) if guesses and _is_unsure(guesses)]
+    if not unsure:
+        return leaders
+    boxes = Axes.of(table).boxes_in(table)
+    same = aligned_iou(boxes[:, :3], boxes[:, 3:], boxes[:, :3], boxes[:, 3:]) > _SAME_BOX_IOU
+    scores = np.array([guesses[0][1] if guesses else -1 for guesses in table.labels])
+    for row in sorted(unsure, key=lambda row: -scores[row]):
+        better = np.flatnonzero(same[row] & (scores > scores[row]) & (leaders == np.arange(len(table))))
+        if len(better):
+            leaders[row] = better[scores[better].argmax()]
+    return leaders
+
+
+def _neighbourhoods(places: Floats, rows: Ints) -> list[Ints]:
+    """The rows, halved along their longer extent until each part is of a size that the network reads."""
+    if len(rows) <= MAX_OBJECTS:
+        return [rows]
+    ordered = rows[np.argsort(places[rows, np.ptp(places[rows], axis=0).argmax()], kind="stable")]
+    return [part for half in np.array_split(ordered, 2) for part in _neighbourhoods(places, half)]

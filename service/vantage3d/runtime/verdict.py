@@ -1,0 +1,102 @@
+"""From the networks' outputs to an answer: which object, how surely, and from where."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, log_softmax, softmax
+
+from vantage3d.geometry.arrays import Floats
+from vantage3d.geometry.pose import Pose
+from vantage3d.geometry.upright import turn
+from vantage3d.runtime.floor import CELLS, GRID, HEADINGS, is_free
+from vantage3d.runtime.question import Inputs
+
+Outputs = Mapping[str, Mapping[str, Floats]]
+"""For one question: each network's outputs, by the network's and the output's name."""
+
+QUARTERS = np.arange(4) * math.pi / 2
+_QUARTER_OF = np.round(HEADINGS / (math.pi / 2)).astype(int) % 4
+_VIEW_WEIGHTS = {"viewrefer": 0.7, "vppnet": 0.3}
+_WIDEST_CELL = 1.6
+_STANDING_DISTANCE = 1.4
+_AROUND = np.stack(np.meshgrid(np.arange(-0.75, 4, 0.25), np.arange(-1.5, 1.6, 0.25)), axis=-1).reshape(-1, 2)
+"""Places about a target: metres back from it, and aside."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How a model's networks are combined. Fitted on rooms that they did not learn from."""
+
+    weights: dict[str, float]
+    """On each network's log-probabilities. Their sum is one over the temperature."""
+    found_threshold: float = 0.0
+    """The mean logit below which the room has nothing that fits."""
+
+    def object_chances(self, outputs: Outputs, count: int) -> Floats:
+        """Over the first `count` objects, supposing that one of them is meant."""
+        return np.asarray(
+            softmax(sum(weight * outputs[name]["objects"][:count] for name, weight in self.weights.items()))
+        )
+
+    def found_margin(self, outputs: Outputs) -> float:
+        """Positive where the room has something that fits."""
+        return sum(float(outputs[name]["found"]) for name in self.weights) / len(self.weights) - self.found_threshold
+
+    def confidences(self, outputs: Outputs, count: int) -> Floats:
+        return self.object_chances(outputs, count) * float(expit(self.found_margin(outputs)))
+
+
+class Viewpoint(NamedTuple):
+    """In the axes of the question's inputs."""
+
+    pose: Pose
+    view_headings: Floats
+    view_scores: Floats
+
+
+def viewpoint(outputs: Outputs, inputs: Inputs, chances: Floats) -> Viewpoint:
+    """The speaker's pose. Its heading lies in the best-scored view, so that the two never contradict each other."""
+    x, y, heading, is_given = inputs.pose.tolist()
+    if is_given:
+        return Viewpoint(Pose(x, y, heading), heading + QUARTERS, np.array([1.0, 0, 0, 0]))
+    target, by_network = int(chances.argmax()), {}
+    if "viewrefer" in outputs:
+        by_network["viewrefer"] = log_softmax(outputs["viewrefer"]["views"][:, target].astype(float))
+    if "vppnet" in outputs:
+        headings = softmax(outputs["vppnet"]["headings"].astype(float))
+        by_network["vppnet"] = np.log(np.bincount(_QUARTER_OF, headings) + 1e-9)
+    total = sum(_VIEW_WEIGHTS[name] for name in by_network)
+    scores = softmax(sum(_VIEW_WEIGHTS[name] / total * logs for name, logs in by_network.items()))
+    heading, place = float(QUARTERS[scores.argmax()]), None
+    boxes = inputs.boxes[: len(chances)]
+    if "vppnet" in outputs:
+        heading = float(np.angle((headings * (scores.argmax() == _QUARTER_OF)) @ np.exp(1j * HEADINGS)))
+        cells = chances @ np.exp(outputs["vppnet"]["cells"][: len(chances)])
+        place = _likeliest_place(cells, inputs.reach, boxes, target, heading)
+    x, y = (_place_before(boxes, target, heading, inputs.reach) if place is None else place).tolist()
+    return Viewpoint(Pose(x, y, heading), QUARTERS, scores)
+
+
+def _likeliest_place(cells: Floats, reach: Floats, boxes: Floats, target: int, heading: float) -> Floats | None:
+    """The free cell with the target ahead that is nearest to the speaker on average; `None` where the grid has none."""
+    places = CELLS * reach
+    to_target = boxes[target, :2] - places
+    ahead = to_target @ [math.cos(heading), math.sin(heading)]
+    allowed = is_free(places, boxes) & (ahead > 0.3)
+    if not allowed.any() or 2 * reach.max() / GRID > _WIDEST_CELL:
+        return None
+    weights = cells * np.exp(ahead / (np.hypot(*to_target.T) + 0.3))
+    distances = np.linalg.norm(places[allowed, None] - places, axis=-1)
+    return np.asarray(places[allowed][(distances @ weights).argmin()])
+
+
+def _place_before(boxes: Floats, target: int, heading: float, reach: Floats) -> Floats:
+    """Free floor from which the target lies ahead, a few steps away and within the room if that can be."""
+    depth = np.abs([math.cos(heading), math.sin(heading)]) @ boxes[target, 3:5] / 2
+    places = boxes[target, :2] - turn(_AROUND + np.array([_STANDING_DISTANCE + depth, 0]), heading)
+    outside = np.linalg.norm(np.maximum(np.abs(places) - reach, 0), axis=1)
+    costs = np.hypot(*_AROUND.T) + 0.01 * _AROUND[:, 1] + 2 * outside + 10 * ~is_free(places, boxes)
+    return np.asarray(places[costs.argmin()])
