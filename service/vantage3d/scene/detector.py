@@ -1,14 +1,34 @@
 """From the points of an upright room to its objects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit, logit, softmax
 
 from vantage3d.clouds.cloud import Cloud
+from vantage3d.errors import ModelStoreError
 from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.upright import hull_sizes
 from vantage3d.runtime.sessions import Device
 from vantage3d.runtime.store import ModelStore
-from vantage3d.scene.table import ObjectTable
+from vantage3d.scene.detection.boxes import points_inside, upright_box
+from vantage3d.scene.detection.inference import Networks, Reading
+from vantage3d.scene.detection.patches import Patches
+from vantage3d.scene.detection.proposals import STRUCTURE, Proposals, membership
+from vantage3d.scene.detection.selection import owners, select
+from vantage3d.scene.detection.surface import Surface
+from vantage3d.scene.detection.tiles import tiles
+from vantage3d.scene.table import Guesses, ObjectTable
 
 NAME = "detector"
+FEATURES_VERSION = 1
+"""Raised whenever patches or proposals change so that older weights would misread them."""
+_GUESSES = 5
+_LEAST_STRUCTURE = 0.5
+"""Square metres."""
+_NO_OBJECTS = ObjectTable(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0), np.zeros((0, 3)), ())
 
 
 @dataclass(frozen=True)
@@ -25,17 +45,144 @@ class Detections:
     """Walls and floor: context for a grounder, never objects."""
 
 
+@dataclass(frozen=True)
+class Calibration:
+    """What turns the networks' outputs into chances."""
+
+    slope: float = 1.0
+    """Of the confidence's logit against the score's."""
+    bias: float = 0.0
+    temperature: float = 1.0
+    """Of the labels."""
+
+
 class Detector:
     """Finds and names objects. Safe to share between threads."""
 
     def __init__(self, store: ModelStore, *, device: Device = "cpu", threads: int = 1) -> None:
         self.entry = store.entry(NAME)
         self.version = f"{self.entry.version}-{self.entry.checksum[:12]}"
+        config = self.entry.manifest.config
+        if config.get("features_version") != FEATURES_VERSION:
+            raise ModelStoreError(f"{self.entry.folder} was trained on other features than this release computes.")
+        self._labels: list[str] = config["network"]["labels"]
+        self._calibration = Calibration(**config["calibration"])
+        self._networks = Networks(self.entry, device=device, threads=threads)
+        self._threads = threads
 
     def detect(self, cloud: Cloud) -> Detections:
         """The objects of a cloud in the room frame."""
-        raise NotImplementedError
+        objects, structure, confidences = _NO_OBJECTS, _NO_OBJECTS, np.zeros(0)
+        point_objects = np.full(len(cloud.points), -1)
+        for tile in tiles(cloud.points):
+            found = self._detect(_part(cloud, tile.points))
+            own = np.flatnonzero(tile.holds(found.objects.centers))
+            taken = np.isin(found.point_objects, own)
+            point_objects[tile.points[taken]] = len(objects) + np.searchsorted(own, found.point_objects[taken])
+            objects, confidences = objects.joined(found.objects.take(own)), np.r_[confidences, found.confidences[own]]
+            structure = structure.joined(found.structure.take(np.flatnonzero(tile.holds(found.structure.centers))))
+        order = np.argsort(-confidences, kind="stable")
+        return Detections(objects.take(order), confidences[order], np.r_[order.argsort(), -1][point_objects], structure)
 
     def describe(self, cloud: Cloud, table: ObjectTable) -> tuple[ObjectTable, Ints]:
-        """A caller's boxes with their missing labels and colours filled in, and the row of each point's box."""
-        raise NotImplementedError
+        """A caller's boxes with their missing labels and colours filled in, and the row of each point's box.
+
+        A point in several boxes is the smallest's. A box with no point in it is named from the nearest surface.
+        """
+        point_objects = np.full(len(cloud.points), -1)
+        inside, colors = points_inside(cloud.points, table), table.colors.astype(float)
+        for row in np.argsort(-(table.sizes + 0.05).prod(axis=1), kind="stable"):
+            point_objects[inside[row]] = row
+        for row in np.flatnonzero(np.isnan(colors).any(axis=1)):
+            own = inside[row][point_objects[inside[row]] == row]
+            if cloud.colors is not None and len(inside[row]):
+                colors[row] = cloud.colors[own if len(own) else inside[row]].mean(axis=0)
+        labels = list(table.labels)
+        unnamed = np.array([not guesses for guesses in labels], bool)
+        for tile in tiles(cloud.points):
+            if len(rows := np.flatnonzero(unnamed & tile.holds(table.centers))):
+                named = self._name(_part(cloud, tile.points), table, rows)
+                for row, guesses in zip(rows, named, strict=True):
+                    labels[row] = guesses
+        return replace(table, colors=colors, labels=tuple(labels)), point_objects
+
+    def _read(self, cloud: Cloud) -> tuple[Reading, Surface, Ints]:
+        surface = Surface.from_cloud(cloud, threads=self._threads)
+        patches, patch_of = Patches.from_surface(surface)
+        return self._networks.read(patches), surface, patch_of
+
+    def _detect(self, cloud: Cloud) -> Detections:
+        reading, surface, patch_of = self._read(cloud)
+        patches = reading.patches
+        samples = membership(patch_of, np.arange(len(patch_of)), len(patches), len(patch_of))
+        structure = _structure(reading, surface, samples)
+        proposals = Proposals.from_links(patches, reading.links, reading.labels[:, : len(STRUCTURE)].sum(axis=1))
+        if not len(proposals):
+            return Detections(_NO_OBJECTS, np.zeros(0), np.full(len(cloud.points), -1), structure)
+        verdicts = self._networks.judge(reading, proposals)
+        rows, scores = select(proposals, verdicts, patches.areas)
+        kept = replace(proposals, lows=verdicts.lows, highs=verdicts.highs).take(rows)
+        objects = _table(kept, surface, samples, self._guesses(verdicts.labels[rows]))
+        confidences = expit(self._calibration.slope * logit(scores) + self._calibration.bias)
+        return Detections(objects, confidences, owners(kept)[patch_of[surface.sample_of]], structure)
+
+    def _name(self, cloud: Cloud, table: ObjectTable, rows: Ints) -> tuple[Guesses, ...]:
+        reading, surface, patch_of = self._read(cloud)
+        patches, inside = reading.patches, points_inside(surface.points, table)
+        counts = np.bincount(patch_of)
+        within = [np.flatnonzero(np.bincount(patch_of[own], minlength=len(patches)) > 0.6 * counts) for own in inside]
+        volumes = (table.sizes + 0.05).prod(axis=1)
+        smallest = np.full(len(patches), -1)
+        for row in np.argsort(-volumes, kind="stable"):
+            smallest[within[row]] = row
+        on_object = reading.labels[:, : len(STRUCTURE)].sum(axis=1) < 0.7
+        groups = []
+        for row in rows:
+            held, nearest = within[row], np.linalg.norm(patches.centers - table.centers[row], axis=1).argmin()
+            choices = held[on_object[held] & (smallest[held] == row)], held[on_object[held]], held, np.array([nearest])
+            groups.append(next(choice for choice in choices if len(choice)))
+        numbers = np.repeat(np.arange(len(rows)), [len(group) for group in groups])
+        reach = hull_sizes(table.sizes[rows], table.yaws[rows]) / 2
+        members = membership(numbers, np.concatenate(groups), len(rows), len(patches))
+        proposals = Proposals(members, table.centers[rows] - reach, table.centers[rows] + reach)
+        return self._guesses(self._networks.judge(reading, proposals).labels)
+
+    def _guesses(self, logits: Floats) -> tuple[Guesses, ...]:
+        names = self._labels[len(STRUCTURE) :]
+        return tuple(
+            tuple((names[label], float(chances[label])) for label in np.argsort(-chances, kind="stable")[:_GUESSES])
+            for chances in softmax(logits[:, len(STRUCTURE) :] / self._calibration.temperature, axis=1)
+        )
+
+
+def _part(cloud: Cloud, rows: Ints) -> Cloud:
+    return Cloud(cloud.points[rows], None if cloud.colors is None else cloud.colors[rows])
+
+
+def _structure(reading: Reading, surface: Surface, samples: csr_array) -> ObjectTable:
+    """The walls and floors: groups of the patches that are named so."""
+    tables = []
+    for label in ("wall", "floor"):
+        among = reading.labels.argmax(axis=1) == STRUCTURE.index(label)
+        (group_of,) = reading.links.partitions(among, [0.45])
+        large = np.flatnonzero(among & (np.bincount(group_of, reading.patches.areas)[group_of] > _LEAST_STRUCTURE))
+        groups, numbers = np.unique(group_of[large], return_inverse=True)
+        found = Proposals.from_members(reading.patches, membership(numbers, large, len(groups), len(among)))
+        tables.append(_table(found, surface, samples, (((label, 1.0),),) * len(groups)))
+    return reduce(ObjectTable.joined, tables)
+
+
+def _table(groups: Proposals, surface: Surface, samples: csr_array, labels: tuple[Guesses, ...]) -> ObjectTable:
+    """The box and colour of each group. `samples` has the members of each patch."""
+    if not len(groups):
+        return _NO_OBJECTS
+    members = groups.members @ samples
+    own = np.split(members.indices, members.indptr[1:-1])
+    boxes = [
+        upright_box(surface.points[rows], *ends) for rows, *ends in zip(own, groups.lows, groups.highs, strict=True)
+    ]
+    colors = np.full((len(groups), 3), np.nan)
+    if surface.colors is not None:
+        colors = 255 * (members @ surface.colors) / members.sum(axis=1)[:, None]
+    centers, sizes, yaws = (np.array(column, dtype=float) for column in zip(*boxes, strict=True))
+    return ObjectTable(centers, sizes, yaws, colors.astype(float), labels)

@@ -1,0 +1,73 @@
+"""The detector's networks on ONNX Runtime, averaged over turned and mirrored views of a room."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, log_softmax, softmax
+
+from vantage3d.geometry.arrays import Floats
+from vantage3d.runtime.sessions import Device, Session
+from vantage3d.runtime.store import Entry
+from vantage3d.scene.detection.patches import Patches, moved_bounds
+from vantage3d.scene.detection.proposals import Links, Proposals
+
+PATCH_NETWORK, PROPOSAL_NETWORK = "patches.onnx", "proposals.onnx"
+_VIEWS = [
+    np.array([[*x, 0], [*y, 0], [0, 0, 1]], np.float32)
+    for x, y in [((1, 0), (0, 1)), ((-1, 0), (0, -1)), ((0, 1), (1, 0)), ((0, -1), (-1, 0))]
+]
+"""Each is its own inverse."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the patch network makes of a room."""
+
+    patches: Patches
+    labels: Floats
+    """`(patches, labels)` chances."""
+    links: Links
+    views: list[dict[str, NDArray[Any]]]
+    """The network's inputs and outputs in each view."""
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """What the proposal network makes of each proposal."""
+
+    scores: Floats
+    """`(proposals,)` 0-1, not calibrated."""
+    labels: Floats
+    """`(proposals, labels)` log chances."""
+    lows: Floats
+    """`(proposals, 3)` the least corner of the refined bounds."""
+    highs: Floats
+
+
+class Networks:
+    """The two sessions of a detector's entry."""
+
+    def __init__(self, entry: Entry, *, device: Device, threads: int) -> None:
+        self._patches = Session(entry.read(PATCH_NETWORK), device=device, threads=threads)
+        self._proposals = Session(entry.read(PROPOSAL_NETWORK), device=device, threads=threads)
+
+    def read(self, patches: Patches) -> Reading:
+        inputs = [patches.moved(axes).network_inputs() for axes in _VIEWS]
+        views = [given | self._patches.run(given) for given in inputs]
+        labels = np.mean([softmax(view.pop("patch_labels"), axis=1) for view in views], axis=0)
+        affinities = np.mean([expit(view["affinities"]) for view in views], axis=0)
+        return Reading(patches, labels, Links.from_affinities(patches, affinities), views)
+
+    def judge(self, reading: Reading, proposals: Proposals) -> Verdicts:
+        """The verdicts on one or more proposals."""
+        given = proposals.network_inputs(reading.patches, reading.links)
+        scores, labels, bounds = [], [], []
+        for axes, view in zip(_VIEWS, reading.views, strict=True):
+            turned = np.hstack(moved_bounds(proposals.lows, proposals.highs, axes), dtype=np.float32)
+            outputs = self._proposals.run(view | given | {"bounds": turned})
+            scores.append(expit(outputs["qualities"]).mean(axis=1))
+            labels.append(log_softmax(outputs["labels"], axis=1))
+            bounds.append(moved_bounds(outputs["refined"][:, :3], outputs["refined"][:, 3:], axes))
+        return Verdicts(np.mean(scores, axis=0), np.mean(labels, axis=0), *np.mean(bounds, axis=0))

@@ -1,0 +1,166 @@
+"""Patches: small pieces of surface, each of one direction and colour, that seldom straddle two objects."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.scene.detection.graph import contract, group_bounds, group_sums, merge_cheapest
+from vantage3d.scene.detection.surface import COLUMNS, ROWS, Surface, least_axes, outer, voxel_of
+
+NEIGHBOURS = 10
+"""At each of three ranges."""
+_POSITION_WEIGHT, _COLOR_WEIGHT, _STEP_WEIGHT = 0.6, 2.6, 200.0
+_MERGE_LIMITS = 0.005 * np.array([0.03, 0.06, 0.12, 0.25, 0.4, 0.6, 0.8, 1, 1, 1, 1])
+_LEAST_AREA = 0.006
+_FROBENIUS = np.sqrt(np.array([0.5, 0.5, 0.5, 1, 1, 1], np.float32))
+"""Weights under which the dot product of two matrices' six numbers is half that of the whole matrices."""
+
+
+@dataclass(frozen=True)
+class Patches:
+    """What the networks know of a room. Nothing here depends on the density of the cloud or the extent of the room."""
+
+    centers: Floats
+    """`(n, 3)`"""
+    lows: Floats
+    """`(n, 3)` the least corner of each patch's bounds."""
+    highs: Floats
+    normals: Floats
+    """`(n, 3)` of the best plane, of either sign."""
+    bends: Floats
+    """`(n, 6)` the mean outer product of the samples' normals."""
+    areas: Floats
+    """`(n,)`"""
+    colors: Floats
+    """`(n, 5)` mean RGB, its spread, and 1; all 0 in a cloud without colour."""
+    sheet_lows: Floats
+    """`(n, 3)` the least corner of the flat sheet (a wall, a table top) that the patch is part of."""
+    sheet_highs: Floats
+    neighbours: Ints
+    """`(n, 3, NEIGHBOURS)` patches that touch or are nearest, patches within about a metre, and patches around."""
+    contacts: Floats
+    """`(n, NEIGHBOURS)` the share of a patch's border that each of the nearest has."""
+
+    def __len__(self) -> int:
+        return len(self.areas)
+
+    @classmethod
+    def from_surface(cls, surface: Surface) -> tuple[Self, Ints]:
+        """The patches of a surface, and the patch of each of its samples."""
+        patch_of, first, second, borders = _segment(surface)
+        count = int(patch_of.max()) + 1
+        areas = np.bincount(patch_of, surface.areas).astype(np.float32)
+
+        def mean(values: Floats) -> Floats:
+            return group_sums(patch_of, values * surface.areas[:, None], count) / areas[:, None]
+
+        centers, bends = mean(surface.points), mean(outer(surface.normals))
+        # A patch of a few samples in a row has no plane of its own, so their normals have a say.
+        flatness = np.array([1, 1, 1, 0, 0, 0], np.float32) - bends
+        normals = least_axes(mean(outer(surface.points - centers[patch_of])) + 5e-4 * flatness)
+        colors = np.zeros((count, 5), np.float32)
+        if surface.colors is not None:
+            colors[:, :3], colors[:, 4] = mean(surface.colors), 1
+            colors[:, 3] = np.sqrt(mean((surface.colors - colors[patch_of, :3]) ** 2).sum(axis=1))
+        lows, highs = group_bounds(patch_of, surface.points, surface.points, count)
+        sheet_of = _sheets(centers, normals, first, second)
+        sheet_lows, sheet_highs = group_bounds(sheet_of, lows, highs, int(sheet_of.max()) + 1)
+        sheets = sheet_lows[sheet_of], sheet_highs[sheet_of]
+        graph = _neighbours(centers, first, second, borders)
+        return cls(centers, lows, highs, normals, bends, areas, colors, *sheets, *graph), patch_of
+
+    def moved(self, axes: Floats, shift: Floats | float = 0.0) -> Self:
+        """The patches once `points @ axes + shift`, where `axes` may swap, flip and slightly stretch x and y."""
+        axes = axes.astype(np.float32)
+        flips = np.sign(axes)
+        lows, highs = moved_bounds(self.lows, self.highs, axes, shift)
+        sheet_lows, sheet_highs = moved_bounds(self.sheet_lows, self.sheet_highs, axes, shift)
+        bends = flips.T @ self.bends[:, [[0, 3, 4], [3, 1, 5], [4, 5, 2]]] @ flips
+        return replace(
+            self,
+            centers=self.centers @ axes + shift,
+            lows=lows,
+            highs=highs,
+            normals=self.normals @ flips,
+            bends=bends[:, ROWS, COLUMNS],
+            sheet_lows=sheet_lows,
+            sheet_highs=sheet_highs,
+        )
+
+    def network_inputs(self) -> dict[str, NDArray[Any]]:
+        """The inputs of the patch network by name."""
+        return {
+            name: array.astype(np.int64 if name == "neighbours" else np.float32) for name, array in vars(self).items()
+        }
+
+
+def moved_bounds(lows: Floats, highs: Floats, axes: Floats, shift: Floats | float = 0.0) -> tuple[Floats, Floats]:
+    """The least and greatest corners of boxes, moved as `Patches.moved` does."""
+    one, other = lows @ axes + shift, highs @ axes + shift
+    return np.minimum(one, other), np.maximum(one, other)
+
+
+def _segment(surface: Surface) -> tuple[Ints, Ints, Ints, Floats]:
+    """Ward's agglomeration over direction, colour and position, weighted by area so that density does not matter.
+
+    Returns each sample's patch, then the pairs of patches that touch and the number of links between them.
+    """
+    count = len(surface.points)
+    columns = [surface.points * _POSITION_WEIGHT, outer(surface.normals) * _FROBENIUS]
+    if surface.colors is not None:
+        shades = np.sqrt(surface.colors)
+        columns.append((shades - 0.5 * shades.mean(axis=1, keepdims=True)) * 2 * _COLOR_WEIGHT)  # hue over shadow
+    means, areas = np.concatenate(columns, axis=1), surface.areas
+    patch_of: Ints = np.arange(count)
+    first, second, borders = contract(
+        np.repeat(patch_of, surface.links.shape[1]), surface.links.ravel(), np.ones((surface.links.size, 1), np.float32)
+    )
+    for step, limit in enumerate(_MERGE_LIMITS):
+        one, other = means.take(first, axis=0), means.take(second, axis=0)
+        gaps = one - other
+        # The squared step between the two along their normals: a picture stands a little off its wall.
+        steps = np.einsum("ek,ek->e", outer(gaps[:, :3]) * _FROBENIUS, one[:, 3:9] + other[:, 3:9])
+        weights = 1 / (1 / areas[first] + 1 / areas[second])
+        costs = weights * (np.einsum("ek,ek->e", gaps, gaps) + _STEP_WEIGHT * steps)
+        allowed = costs < limit
+        if step >= len(_MERGE_LIMITS) - 3:
+            allowed |= np.minimum(areas[first], areas[second]) < _LEAST_AREA
+        groups = merge_cheapest(first[allowed], second[allowed], costs[allowed], count, followers=True)
+        count = int(groups.max()) + 1
+        sums, areas = group_sums(groups, means * areas[:, None], count), np.bincount(groups, areas).astype(np.float32)
+        means, patch_of = sums / areas[:, None], groups[patch_of]
+        first, second, borders = contract(groups[first], groups[second], borders)
+    return patch_of, first, second, borders[:, 0]
+
+
+def _sheets(centers: Floats, normals: Floats, first: Ints, second: Ints) -> Ints:
+    """The flat sheet of each patch: patches that touch and lie in one plane share one."""
+    gaps = centers[first] - centers[second]
+    steps = np.maximum(np.abs((gaps * normals[first]).sum(axis=1)), np.abs((gaps * normals[second]).sum(axis=1)))
+    flat = (np.abs((normals[first] * normals[second]).sum(axis=1)) > 0.98) & (steps < 0.025)
+    graph = coo_array((np.ones(flat.sum()), (first[flat], second[flat])), (len(centers), len(centers)))
+    return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def _neighbours(centers: Floats, first: Ints, second: Ints, borders: Floats) -> tuple[Ints, Floats]:
+    count = len(centers)
+    nearest = KDTree(centers).query(centers, np.minimum(np.arange(2, 5 * NEIGHBOURS + 2), count))[1]
+    # The longest borders come first; the nearest centres fill the places that are left.
+    rows = np.concatenate([first, second, np.repeat(np.arange(count), NEIGHBOURS)])
+    columns = np.concatenate([second, first, nearest[:, :NEIGHBOURS].ravel()])
+    merits = np.concatenate([borders, borders, np.tile(np.linspace(0.02, 0.01, NEIGHBOURS), count)])
+    graph = coo_array((merits, (rows, columns)), (count, count)).tocsr()
+    order = np.lexsort((-graph.data, np.repeat(np.arange(count), np.diff(graph.indptr))))
+    places = order[np.minimum(graph.indptr[:-1, None] + np.arange(NEIGHBOURS), graph.indptr[1:, None] - 1)]
+    lengths = np.floor(graph.data[places])
+    contacts = (lengths / np.maximum(lengths.sum(axis=1, keepdims=True), 1)).astype(np.float32)
+    landmarks = np.unique(voxel_of(centers, 0.6), return_index=True)[1]
+    ranks = np.minimum(np.arange(2, 3 * NEIGHBOURS + 2, 3), len(landmarks))
+    around = landmarks[KDTree(centers[landmarks]).query(centers, ranks)[1]]
+    return np.stack([graph.indices[places], nearest[:, 4::5], around], axis=1).astype(np.int32), contacts

@@ -1,0 +1,1 @@
+"""The detector: its data, networks, training, export and evaluation."""

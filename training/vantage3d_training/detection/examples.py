@@ -1,0 +1,121 @@
+"""Training examples: a scan as patches with their true objects, computed once and cached."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from vantage3d.clouds.cloud import Cloud
+from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.upright import turn
+from vantage3d.scene.detection.graph import group_bounds
+from vantage3d.scene.detection.patches import Patches, moved_bounds
+from vantage3d.scene.detection.surface import Surface, voxel_of
+from vantage3d_training.detection.scans import Row, Scan
+
+FORMAT_VERSION = 1
+"""Part of the cache's key: raise it when patches are computed differently."""
+_ROOM_PITCH = 100.0
+"""Metres between the rooms of a batch."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """One room, or several side by side."""
+
+    patches: Patches
+    owners: Ints
+    """`(patches,)` the object that has most of each patch; -1 for none."""
+    lows: Floats
+    """`(objects, 3)`"""
+    highs: Floats
+    names: np.ndarray
+
+    @classmethod
+    def from_scan(cls, scan: Scan, rng: np.random.Generator) -> Self:
+        """The scan as another sensor might have seen it: at another angle, size, density and noise, or in no colour."""
+        names = np.array([row["label"] for row in scan.rows])
+        on_floor = np.isin(scan.point_rows, np.flatnonzero(names == "floor"))
+        points = scan.cloud.points - np.r_[scan.cloud.points[:, :2].mean(axis=0), floor_height(scan)]
+        points = turn(points, rng.uniform(0, np.pi) if rng.random() < 0.08 else rng.normal(0, 0.015))
+        points *= rng.uniform(0.93, 1.07, 3)
+        rows, point_objects = np.unique(scan.point_rows, return_inverse=True)
+        lows, highs = group_bounds(point_objects, points, points, len(rows))
+        kept = np.arange(len(points))
+        if rng.random() < 0.15:
+            kept = np.unique(voxel_of(points, rng.uniform(0.035, 0.07)), return_index=True)[1]
+        elif rng.random() < 0.4:
+            kept = kept[rng.random(len(kept)) < rng.uniform(0.3, 0.9)]
+        if rng.random() < 0.04 and not on_floor.all():
+            kept = kept[~on_floor[kept]]
+        points = points[kept] + rng.normal(0, rng.uniform(0.002, 0.012) * (rng.random() < 0.2), (len(kept), 3))
+        colors = None if scan.cloud.colors is None or rng.random() < 0.1 else scan.cloud.colors[kept]
+        surface = Surface.from_cloud(Cloud(points, colors))
+        patches, patch_of = Patches.from_surface(surface)
+        votes = np.bincount(
+            patch_of[surface.sample_of] * len(rows) + point_objects[kept], minlength=len(patches) * len(rows)
+        )
+        unowned = int(rows[0] < 0)
+        owners = votes.reshape(len(patches), -1).argmax(axis=1) - unowned
+        return cls(patches, owners, lows[unowned:], highs[unowned:], names[rows[unowned:]])
+
+    @classmethod
+    def side_by_side(cls, examples: Sequence[Self]) -> Self:
+        """One example of several."""
+        patches, owners, lows, highs = [], [], [], []
+        patch_count = object_count = 0
+        for place, example in enumerate(examples):
+            shift = np.array([place * _ROOM_PITCH, 0, 0], np.float32)
+            moved = example.patches.moved(np.eye(3), shift)
+            patches.append(replace(moved, neighbours=moved.neighbours + patch_count))
+            owners.append(np.where(example.owners < 0, -1, example.owners + object_count))
+            lows.append(example.lows + shift)
+            highs.append(example.highs + shift)
+            patch_count, object_count = patch_count + len(moved), object_count + len(example.names)
+        joined = Patches(*(np.concatenate([getattr(part, f.name) for part in patches]) for f in fields(Patches)))
+        names = np.concatenate([example.names for example in examples])
+        return cls(joined, np.concatenate(owners), np.concatenate(lows), np.concatenate(highs), names)
+
+    def varied(self, rng: np.random.Generator) -> Self:
+        """The example turned, mirrored, stretched and lit anew."""
+        axes = np.eye(3)[[1, 0, 2] if rng.random() < 0.5 else [0, 1, 2]] * np.r_[rng.choice([-1, 1], 2), 1]
+        axes, shift = axes * rng.uniform(0.94, 1.06, 3), np.array([0, 0, rng.normal(0, 0.025)])
+        colors = self.patches.colors.copy()
+        gains = np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.04, 3) + rng.normal(0, 0.12, (len(self.names) + 1, 1)))
+        colors[:, :3] = (colors[:, :3] * gains[self.owners]).clip(0, 1) ** rng.uniform(0.8, 1.25)
+        colors[:, 3] *= rng.uniform(0.6, 1.5)
+        colors *= rng.random() > 0.05
+        lows, highs = moved_bounds(self.lows, self.highs, axes, shift)
+        return replace(self, patches=replace(self.patches.moved(axes, shift), colors=colors), lows=lows, highs=highs)
+
+
+def floor_height(scan: Scan) -> float:
+    """The height of a scan's floor, or of its lowest points where none is labelled."""
+    on_floor = np.isin(scan.point_rows, [index for index, row in enumerate(scan.rows) if row["label"] == "floor"])
+    heights = scan.cloud.points[:, 2]
+    return float(np.median(heights[on_floor]) if on_floor.any() else np.quantile(heights, 0.005))
+
+
+def cached_examples(path: Path, rows: list[Row], variants: int, cache: Path) -> list[Example]:
+    """Some variants of a scan, which depend on its content alone."""
+    digest = hashlib.sha256(path.read_bytes() + json.dumps([rows, FORMAT_VERSION]).encode()).hexdigest()[:24]
+    files = [cache / f"{digest}-{variant}.npz" for variant in range(variants)]
+    if missing := [variant for variant, file in enumerate(files) if not file.exists()]:
+        cache.mkdir(parents=True, exist_ok=True)
+        scan = Scan.read(path, rows)
+        for variant in missing:
+            arrays = vars(Example.from_scan(scan, np.random.default_rng([int(digest, 16), variant]))).copy()
+            draft = files[variant].with_suffix(".draft.npz")
+            np.savez(draft, **vars(arrays.pop("patches")), **{f"true_{name}": a for name, a in arrays.items()})
+            draft.replace(files[variant])
+    return [_load(file) for file in files]
+
+
+def _load(file: Path) -> Example:
+    with np.load(file) as arrays:
+        patches = Patches(*(arrays[field.name] for field in fields(Patches)))
+        return Example(patches, *(arrays[f"true_{field.name}"] for field in fields(Example)[1:]))

@@ -1,0 +1,120 @@
+"""Export a trained detector to a model store: ONNX, checked against PyTorch, and calibrated."""
+
+import inspect
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import log_expit, logit
+from torch import Tensor, nn
+
+from vantage3d.clouds.cloud import Cloud
+from vantage3d.geometry.upright import hull_sizes
+from vantage3d.runtime.store import Entry, Manifest, ModelStore
+from vantage3d.scene.detection.inference import PATCH_NETWORK, PROPOSAL_NETWORK
+from vantage3d.scene.detection.patches import Patches
+from vantage3d.scene.detection.proposals import Links, Proposals, membership
+from vantage3d.scene.detection.surface import Surface
+from vantage3d.scene.detector import FEATURES_VERSION, NAME, Calibration, Detector
+from vantage3d_training.detection.examples import floor_height
+from vantage3d_training.detection.networks import DetectorConfig, DetectorNetworks, PatchOutputs, ProposalOutputs
+from vantage3d_training.detection.scans import Scan, is_for_tuning, training_scans
+from vantage3d_training.detection.scoring import Outcome
+from vantage3d_training.detection.training import CHECKPOINT, Recipe
+from vantage3d_training.fitting import read_checkpoint
+from vantage3d_training.onnx_export import export_onnx
+
+_PER_PROPOSAL = ("members", "bounds", "cohesion")
+_MOST_TUNING_SCANS = 40
+
+
+def export_detector(run_dir: Path, store: ModelStore) -> Entry:
+    """Add the detector that was trained in `run_dir` to a store, as its next version."""
+    checkpoint = read_checkpoint(run_dir / CHECKPOINT)
+    recipe, config = Recipe(**checkpoint["config"]["recipe"]), DetectorConfig(**checkpoint["config"]["network"])
+    networks = DetectorNetworks(config).eval()
+    networks.load_state_dict(checkpoint["model"])
+    probes = [_probe(networks, points, groups) for points, groups in ((3000, 7), (9000, 40), (30, 1))]
+    patch_shapes, proposal_shapes = _shapes(networks.patches, probes[0]), _shapes(networks.proposals, probes[0])
+    contents = {
+        PATCH_NETWORK: export_onnx(networks.patches, patch_shapes, PatchOutputs._fields, probes),
+        PROPOSAL_NETWORK: export_onnx(networks.proposals, proposal_shapes, ProposalOutputs._fields, probes),
+    }
+    settings = {"features_version": FEATURES_VERSION, "network": asdict(config), "calibration": asdict(Calibration())}
+    manifest = Manifest(
+        licence=checkpoint["licence"],
+        data=checkpoint["data"],
+        command=checkpoint["command"],
+        seed=recipe.seed,
+        inputs=patch_shapes | proposal_shapes,
+        config=settings,
+    )
+    scans = [scan for scan in (training_scans(Path(recipe.data)) if recipe.data else []) if is_for_tuning(scan[0].stem)]
+    if scans:
+        with tempfile.TemporaryDirectory() as folder:
+            ModelStore(Path(folder)).add(NAME, manifest, contents)
+            calibration = calibrate(
+                Detector(ModelStore(Path(folder))), [Scan.read(*s) for s in scans[:_MOST_TUNING_SCANS]]
+            )
+        manifest = manifest.model_copy(update={"config": settings | {"calibration": asdict(calibration)}})
+    return store.add(NAME, manifest, contents)
+
+
+def calibrate(detector: Detector, scans: Sequence[Scan]) -> Calibration:
+    """The calibration under which an uncalibrated detector's hits and names on unseen scans are likeliest."""
+    scores, hits, chances, right = [], [], [], []
+    for scan in scans:
+        floor = np.array([0, 0, floor_height(scan)])
+        found = detector.detect(Cloud(scan.cloud.points - floor, scan.cloud.colors))
+        table = found.objects
+        outcome = Outcome(table.centers + floor, hull_sizes(table.sizes, table.yaws), found.confidences, [], scan.rows)
+        for guesses, score, match in zip(table.labels, found.confidences, outcome.matches(0.25), strict=True):
+            scores.append(logit(score))
+            hits.append(1 if match >= 0 else -1)
+            if match >= 0:
+                chances.append([chance for _, chance in guesses])
+                right.append([name == outcome.truth[match]["label"] for name, _ in guesses])
+    if len(chances) < 20:
+        return Calibration()
+
+    def surprise_at_hits(line: np.ndarray) -> float:
+        return float(
+            -log_expit(np.array(hits) * (line[0] * np.array(scores) + line[1])).sum() + ((line - (1, 0)) ** 2).sum()
+        )
+
+    # The names past the guesses are taken to share what is left evenly among a few dozen.
+    logits = np.log(np.column_stack([chances, np.maximum(1 - np.sum(chances, axis=1), 1e-6) / 30]))
+    answers = np.column_stack([right, ~np.any(right, axis=1)])
+
+    def surprise_at_names(temperature: float) -> float:
+        weights = np.exp(logits / temperature) * np.r_[np.ones(logits.shape[1] - 1), 30]
+        return float(-np.log(weights[answers] / weights.sum(axis=1)).sum())
+
+    slope, bias = minimize(surprise_at_hits, np.array([1.0, 0.0]), bounds=[(0.1, None), (None, None)]).x
+    return Calibration(float(slope), float(bias), float(minimize_scalar(surprise_at_names, bounds=(0.5, 3)).x))
+
+
+def _probe(networks: DetectorNetworks, points: int, groups: int) -> dict[str, Tensor]:
+    """Inputs for both networks, from a wavy sheet of so many points."""
+    rng = np.random.default_rng(points)
+    plan = rng.uniform(0, np.sqrt(points) / 25, (points, 2))
+    cloud = Cloud(
+        np.column_stack([plan, np.abs(np.sin(3 * plan).sum(axis=1))]), rng.integers(0, 255, (points, 3), np.uint8)
+    )
+    patches, _ = Patches.from_surface(Surface.from_cloud(cloud))
+    inputs = {name: torch.from_numpy(array) for name, array in patches.network_inputs().items()}
+    with torch.no_grad():
+        outputs: PatchOutputs = networks.patches(**inputs)
+    rows = np.arange(len(patches))
+    proposals = Proposals.from_members(patches, membership(rows % groups, rows, groups, len(patches)))
+    given = proposals.network_inputs(patches, Links.from_affinities(patches, outputs.affinities.sigmoid().numpy()))
+    return inputs | outputs._asdict() | {name: torch.from_numpy(array) for name, array in given.items()}
+
+
+def _shapes(network: nn.Module, probe: Mapping[str, Tensor]) -> dict[str, list[int | str]]:
+    names = inspect.signature(network.forward).parameters
+    return {name: ["proposals" if name in _PER_PROPOSAL else "patches", *probe[name].shape[1:]] for name in names}

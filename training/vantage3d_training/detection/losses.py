@@ -1,0 +1,99 @@
+"""What the detector is trained to do, on one batch."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.sparse import vstack
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from vantage3d.scene.detection.proposals import LINKED_RANGES, STRUCTURE, Links, Proposals, membership
+from vantage3d_training.detection.examples import Example
+from vantage3d_training.detection.networks import DetectorNetworks, PatchOutputs, bounds_iou
+
+_MOST_PROPOSALS = 320
+_UNKNOWN = -100
+
+
+def detector_losses(networks: DetectorNetworks, batch: Example, rng: np.random.Generator) -> dict[str, Tensor]:
+    """The weighted losses by name. The proposal network learns on the groups that the patch network gives now."""
+    device = next(networks.parameters()).device
+    number_of = {label: number for number, label in enumerate(networks.config.labels)}
+    labels = np.array([number_of.get(name, _UNKNOWN) for name in batch.names])
+    truth = _tensors({"labels": labels, "bounds": np.column_stack([batch.lows, batch.highs]).astype("f4")}, device)
+    inputs = _tensors(batch.patches.network_inputs(), device)
+    patches: PatchOutputs = networks.patches(**inputs)
+
+    links = Links.from_affinities(batch.patches, patches.affinities.detach().sigmoid().cpu().numpy())
+    structure = patches.patch_labels.detach().softmax(-1)[:, : len(STRUCTURE)].sum(-1).cpu().numpy()
+    found = Proposals.from_links(batch.patches, links, structure)
+    found = found.take(rng.permutation(len(found))[:_MOST_PROPOSALS])
+    is_object = ~np.isin(batch.names, STRUCTURE)
+    owned = np.flatnonzero(np.r_[is_object, False][batch.owners])
+    objects, groups = np.unique(batch.owners[owned], return_inverse=True)
+    members = vstack([found.members, membership(groups, owned, len(objects), len(batch.patches))], format="csr")
+    losses = _patch_losses(patches, batch, truth["labels"], truth["bounds"], is_object)
+    if not len(objects):
+        return losses
+    proposals = Proposals.from_members(batch.patches, members)
+    given = _tensors(proposals.network_inputs(batch.patches, links), device)
+    qualities, names, refined = networks.proposals(
+        patches.states, patches.votes, inputs["lows"], inputs["highs"], **given
+    )
+
+    bounds, true_labels = truth["bounds"][is_object], truth["labels"][is_object]
+    fits, matches = bounds_iou(given["bounds"][:, None], bounds[None]).max(dim=1)
+    ious = bounds_iou(refined.detach(), bounds[matches], slack=0)
+    targets = torch.stack([((ious - 0.25) / 0.03).sigmoid(), ((ious - 0.5) / 0.03).sigmoid(), ious], dim=-1)
+    # True groups teach names alone: they are better than any that will be scored.
+    is_found = (torch.arange(len(proposals), device=device) < len(found)).float()
+    near = (fits > 0.2) * fits / torch.bincount(matches[fits > 0.2], minlength=len(bounds))[matches].clamp(min=1).sqrt()
+    misnamed = cross_entropy(names, true_labels[matches], reduction="none", label_smoothing=0.05)
+    return losses | {
+        "quality": 2 * _mean(binary_cross_entropy_with_logits(qualities, targets, reduction="none").mean(-1), is_found),
+        "name": 0.5 * _mean(misnamed, near),
+        "refinement": 2 * _mean(1 - bounds_iou(refined, bounds[matches]), near * is_found),
+    }
+
+
+def _patch_losses(
+    outputs: PatchOutputs, batch: Example, labels: Tensor, bounds: Tensor, is_object: NDArray[np.bool_]
+) -> dict[str, Tensor]:
+    owners, known = batch.owners, batch.owners >= 0
+    on_object = known & is_object[owners]
+    # A small object counts for more than its few patches, and a wall for less than its many.
+    weights = known * np.sqrt(batch.patches.areas).clip(0.05, 0.3) / np.bincount(owners + 1)[owners + 1] ** 0.35
+    neighbours = batch.patches.neighbours[:, :LINKED_RANGES]
+    pair_weights = np.sqrt(weights[:, None, None] * weights[neighbours])
+    pair_weights *= np.where(on_object[:, None, None] | on_object[neighbours], 1, 0.2)
+    arrays = {
+        "owners": owners.astype(np.int64),
+        "weights": weights.astype("f4"),
+        "object_weights": (weights * on_object).astype("f4"),
+        "same": (owners[:, None, None] == owners[neighbours]).astype("f4"),
+        "pair_weights": pair_weights.astype("f4"),
+    }
+    truth = _tensors(arrays, labels.device)
+    goal = bounds[truth["owners"]]
+    strays = ((outputs.votes - goal).abs() / (goal[:, 3:] - goal[:, :3] + 0.2).repeat(1, 2)).log1p().mean(-1)
+    mislabelled = cross_entropy(outputs.patch_labels, labels[truth["owners"]], reduction="none")
+    structure = outputs.patch_labels[:, : len(STRUCTURE)].logsumexp(-1) - outputs.patch_labels[
+        :, len(STRUCTURE) :
+    ].logsumexp(-1)
+    mistaken = binary_cross_entropy_with_logits(structure, (truth["object_weights"] == 0).float(), reduction="none")
+    unlinked = binary_cross_entropy_with_logits(outputs.affinities, truth["same"], reduction="none")
+    return {
+        "label": _mean(0.5 * mislabelled + mistaken, truth["weights"]),
+        "vote": _mean(1 - bounds_iou(outputs.votes, goal) + 2 * strays, truth["object_weights"]),
+        "affinity": 5 * _mean(unlinked, truth["pair_weights"]),
+    }
+
+
+def _mean(values: Tensor, weights: Tensor) -> Tensor:
+    return (values * weights).sum() / weights.sum().clamp(min=1e-6)
+
+
+def _tensors(arrays: dict[str, NDArray[Any]], device: torch.device) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}

@@ -1,0 +1,153 @@
+"""Labelled scans on disk: `objects/SPLIT.jsonl` beside `scans/SPLIT/ID.ply`."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from trimesh.exchange.ply import load_ply
+
+from vantage3d.clouds import write_ply
+from vantage3d.clouds.cloud import Cloud
+from vantage3d.errors import InvalidInput
+from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.scene.detection.graph import group_sums
+from vantage3d.scene.detection.patches import Patches
+from vantage3d.scene.detection.surface import Surface
+from vantage3d_training.data.tables import is_set_aside, read_rows, room_of
+
+FORMAT_VERSION = 1
+RESEARCH_LICENCE = "non-commercial research"
+TUNING_ROOMS = ("scene0005", "scene0016", "scene0470", "scene0706")
+"""Set aside besides the one room in 16, which takes none of the few rooms that the shipped detector had points for."""
+
+Row = dict[str, Any]
+"""An object as its table has it."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Points in metres, z up, with their true objects."""
+
+    scan_id: str
+    cloud: Cloud
+    rows: list[Row]
+    point_rows: Ints
+    """`(points,)` the row of each point's object; -1 for none."""
+
+    @classmethod
+    def read(cls, path: Path, rows: list[Row]) -> Self:
+        """A PLY whose points have an `object_index` into `rows`, an `object_id` of one of them, or neither."""
+        cloud, data = read_vertices(path)
+        if "object_index" in data:
+            point_rows = data["object_index"].astype(np.int64)
+        elif "object_id" in data:
+            row_of = {row["id"]: index for index, row in enumerate(rows)}
+            ids, inverse = np.unique(data["object_id"], return_inverse=True)
+            point_rows = np.array([row_of.get(object_id, -1) for object_id in ids.tolist()])[inverse]
+        else:
+            point_rows = _rows_from_boxes(cloud, rows)
+        return cls(path.stem, cloud, rows, point_rows)
+
+    @classmethod
+    def from_points(cls, scan_id: str, cloud: Cloud, point_objects: Ints, objects: Sequence[Row]) -> Self:
+        """A scan whose boxes are measured on its points. Objects without a point are left out."""
+        rows: list[Row] = []
+        point_rows = np.full(len(point_objects), -1)
+        for index, known in enumerate(objects):
+            own = np.flatnonzero(point_objects == index)
+            if len(own):
+                points = cloud.points[own].astype(np.float64)
+                measured = {
+                    "center": ((points.min(axis=0) + points.max(axis=0)) / 2).round(3).tolist(),
+                    "size": np.ptp(points, axis=0).round(3).tolist(),
+                    "centroid": points.mean(axis=0).round(3).tolist(),
+                }
+                if cloud.colors is not None:
+                    measured["color"] = cloud.colors[own].mean(axis=0).round().astype(int).tolist()
+                point_rows[own] = len(rows)
+                rows.append({"id": index, **known, **measured})
+        return cls(scan_id, cloud, rows, point_rows)
+
+
+def read_vertices(path: Path) -> tuple[Cloud, dict[str, Any]]:
+    """A PLY's vertices as they are (a mesh's surface is not sampled), and each of their properties by name."""
+    with path.open("rb") as file:
+        vertices = load_ply(file, skip_materials=True)["metadata"]["_ply_raw"]["vertex"]
+    data = {name: vertices["data"][name].ravel() for name in vertices["properties"]}
+    points = np.column_stack([data[axis] for axis in "xyz"]).astype(np.float32)
+    colors = np.column_stack([data[band] for band in ("red", "green", "blue")]) if "red" in data else None
+    return Cloud(points, colors), data
+
+
+def is_for_tuning(scan_id: str) -> bool:
+    """Whether the detector must never train on a scan, nor on anything cut from it."""
+    return is_set_aside(scan_id) or room_of(scan_id) in TUNING_ROOMS
+
+
+def bounds(rows: Sequence[Row]) -> tuple[Floats, Floats]:
+    """The least and the greatest corner of each object."""
+    centers, sizes = (np.array([row[key] for row in rows], float).reshape(-1, 3) for key in ("center", "size"))
+    return centers - sizes / 2, centers + sizes / 2
+
+
+def training_scans(folder: Path) -> list[tuple[Path, list[Row]]]:
+    """Each training scan of a folder that has both points and a table."""
+    table = folder / "objects/train.jsonl"
+    if (version := _marker(folder)["format_version"]) > FORMAT_VERSION:
+        raise InvalidInput(f"{folder} has format {version}; this release reads up to {FORMAT_VERSION}.")
+    if not table.is_file():
+        raise InvalidInput(f"{folder} has no objects/train.jsonl.")
+    tables = read_rows(table)
+    return [(path, tables[path.stem]) for path in sorted(folder.glob("scans/train/*.ply")) if tables.get(path.stem)]
+
+
+def write_scans(folder: Path, split: str, scans: Iterable[Scan], *, licence: str = RESEARCH_LICENCE) -> Iterator[Scan]:
+    """Write each scan as it passes through. A table that is already there is never replaced."""
+    table = folder / "objects" / f"{split}.jsonl"
+    if table.exists():
+        raise InvalidInput(f"{table} already exists. Choose another folder, or remove it.")
+    table.parent.mkdir(parents=True, exist_ok=True)
+    (folder / "scans" / split).mkdir(parents=True, exist_ok=True)
+    (folder / "format.json").write_text(json.dumps({"format_version": FORMAT_VERSION, "licence": licence}) + "\n")
+    draft = table.with_suffix(".draft")
+    with draft.open("w", encoding="utf-8") as lines:
+        for scan in scans:
+            (folder / "scans" / split / f"{scan.scan_id}.ply").write_bytes(write_ply(scan.cloud, scan.point_rows))
+            lines.write(json.dumps({"scan_id": scan.scan_id, "objects": scan.rows}) + "\n")
+            yield scan
+    draft.replace(table)
+
+
+def licence_of(folder: Path) -> str:
+    """The terms that weights trained on a folder inherit: research terms, unless its `format.json` gives others."""
+    return str(_marker(folder)["licence"])
+
+
+def _marker(folder: Path) -> dict[str, Any]:
+    path = folder / "format.json"
+    stated = json.loads(path.read_bytes()) if path.exists() else {}
+    return {"format_version": FORMAT_VERSION, "licence": RESEARCH_LICENCE, **stated}
+
+
+def _rows_from_boxes(cloud: Cloud, rows: list[Row]) -> Ints:
+    """Give each patch to the smallest box that holds nearly all of it."""
+    surface = Surface.from_cloud(cloud)
+    patches, patch_of = Patches.from_surface(surface)
+    lows, highs = bounds(rows)
+    inside = ((surface.points[:, None] > lows - 0.01) & (surface.points[:, None] < highs + 0.01)).all(axis=2)
+    shares = group_sums(patch_of, inside.astype(np.float32), len(patches)) / np.bincount(patch_of)[:, None]
+    costs = np.tile((highs - lows).prod(axis=1), (len(patches), 1))
+    # A wall's or a floor's box is large, and yet the patches of its own plane are its own.
+    spans = patches.sheet_highs - patches.sheet_lows
+    for index, row in enumerate(rows):
+        thin = int((highs - lows)[index].argmin())
+        if row["label"] == "floor":
+            costs[(np.abs(patches.normals[:, thin]) > 0.9) & (patches.highs[:, thin] < highs[index, thin]), index] = 0
+        elif row["label"] == "wall":
+            wide = (np.abs(patches.normals[:, thin]) > 0.9) & (spans[:, 1 - thin % 2] > 1.5) & (spans[:, 2] > 1.2)
+            costs[wide, index] = np.minimum(costs[wide, index], 0.5)
+    costs[shares < 0.85] = np.inf
+    return np.asarray(np.where(np.isfinite(costs.min(axis=1)), costs.argmin(axis=1), -1)[patch_of[surface.sample_of]])

@@ -1,0 +1,79 @@
+"""Generate a folder of labelled rooms that training reads."""
+
+import csv
+import math
+import random
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from rich.progress import track
+
+from vantage3d_training.data.tables import read_rows, read_tables
+from vantage3d_training.detection.scans import RESEARCH_LICENCE, Scan, is_for_tuning, training_scans, write_scans
+from vantage3d_training.synthesis.rooms.furnishing import scan_layout
+from vantage3d_training.synthesis.rooms.layouts import real_layout
+from vantage3d_training.synthesis.rooms.library import Library, crop_shapes
+from vantage3d_training.synthesis.rooms.meshes import DEBIAN_CATALOGUES, catalogue_shapes, glb_shapes
+from vantage3d_training.synthesis.rooms.primitives import primitive_shapes
+from vantage3d_training.synthesis.rooms.procedural import procedural_layout
+from vantage3d_training.synthesis.sentences import Facts, describe
+
+_PROCEDURAL_EVERY = 12
+_FLAWLESS_SHARE = 0.1
+_MOST_CROPPED_SCANS = 100
+_SENTENCES = 20
+_FURNITURE_LICENCE = "CC-BY-3.0"
+
+
+def generate_rooms(library: Library, count: int, *, data: Path | None, seed: int) -> Iterator[Scan]:
+    """Rooms on the real layouts of `data`, each once before any is repeated, and one in twelve on a procedural one."""
+    tables = read_rows(data / "objects/train.jsonl") if data else {}
+    sources = [scan_id for scan_id, rows in tables.items() if len(rows) > 3 and not is_for_tuning(scan_id)]
+    order = np.random.default_rng(seed).permutation(len(sources))
+    for number in range(count):
+        rng = np.random.default_rng([seed, number])
+        if sources and (number + 1) % _PROCEDURAL_EVERY:
+            layout = real_layout(tables[sources[order[(number - number // _PROCEDURAL_EVERY) % len(order)]]])
+        else:
+            layout = procedural_layout(rng)
+        wear = rng.uniform(0.1, 0.5) if rng.random() < _FLAWLESS_SHARE else rng.uniform(0.7, 1.3)
+        yield scan_layout(rng, f"generated{seed}-{number:05d}", layout, library, wear=wear)
+
+
+def gather_shapes(*, data: Path | None, catalogues: Path, seed: int) -> Library:
+    """Shapes made in code, the catalogues' meshes, and the meshes and real objects of `data`."""
+    shapes = [primitive_shapes(np.random.default_rng(seed)), catalogue_shapes(catalogues)]
+    if data:
+        scans = [(path, rows) for path, rows in training_scans(data) if not is_for_tuning(path.stem)]
+        shapes.append(glb_shapes(data / "furniture"))
+        shapes += (crop_shapes(Scan.read(*scan)) for scan in scans[:: len(scans) // _MOST_CROPPED_SCANS + 1])
+    return Library(chain.from_iterable(shapes))
+
+
+def synthesize_rooms(
+    out: Path, count: int, *, data: Path | None = None, catalogues: Path = DEBIAN_CATALOGUES, seed: int = 0
+) -> None:
+    """Write the points, objects and utterances of `count` rooms. Without `data` they owe nothing to research data."""
+    rooms = generate_rooms(gather_shapes(data=data, catalogues=catalogues, seed=seed), count, data=data, seed=seed)
+    licence = RESEARCH_LICENCE if data else _FURNITURE_LICENCE
+    for _ in track(write_scans(out, "train", rooms, licence=licence), "Generating rooms", total=count):
+        pass
+    _write_utterances(out, seed)
+
+
+def _write_utterances(folder: Path, seed: int) -> None:
+    """True sentences about each room's objects, in Sr3D's columns."""
+    rng = random.Random(seed)
+    (folder / "language").mkdir(exist_ok=True)
+    with (folder / "language/sr3d_train.csv").open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["scan_id", "target_id", "utterance", "anchor_ids", "view_headings"])
+        for scan in read_tables(folder / "objects/train.jsonl").values():
+            facts = Facts(scan)
+            for said in [describe(facts, rng) for _ in range(_SENTENCES)] if facts.things else []:
+                if said and said.target is not None and said.speaker is None:
+                    anchors = [scan.ids[row] for row in said.anchors]
+                    headings = [round(math.degrees(heading)) % 360 for heading in said.headings]
+                    table.writerow([scan.scan_id, scan.ids[said.target], said.text, anchors, headings])

@@ -1,0 +1,69 @@
+"""A simulated depth camera, carried about a room, and the fusion of its frames."""
+
+import numpy as np
+
+from vantage3d.geometry.arrays import Bools, Floats
+from vantage3d.geometry.upright import turn
+from vantage3d.scene.detection.graph import group_sums
+from vantage3d.scene.detection.surface import voxel_of
+
+_PIXEL = np.radians(2.0)
+_RANGE = 4.5
+
+
+def ripples(rng: np.random.Generator, points: Floats, wavelength: float, channels: int = 1) -> Floats:
+    """`(n, channels)` smooth random fields of unit variance."""
+    waves = (rng.normal(size=(3, 8)) * 3.6 / wavelength).astype(np.float32)
+    phases = points.astype(np.float32) @ waves + rng.uniform(0, 2 * np.pi, 8).astype(np.float32)
+    mixture = rng.normal(size=(8, channels))
+    return np.asarray(np.sin(phases) @ (mixture / np.linalg.norm(mixture, axis=0) * np.sqrt(2)).astype(np.float32))
+
+
+def visible(points: Floats, cameras: Floats) -> Bools:
+    """Which points at least one camera, looking all round, has in sight."""
+    seen = np.zeros(len(points), bool)
+    coordinates = np.ascontiguousarray(points.T, np.float32)
+    for camera in cameras.astype(np.float32):
+        x, y, z = coordinates - camera[:, None]
+        level = np.sqrt(x * x + y * y)
+        depths = np.sqrt(level * level + z * z)
+        columns = ((np.arctan2(y, x) + np.pi) / _PIXEL).astype(np.int32)
+        rows = ((np.arctan2(z, level) + np.pi / 2) / _PIXEL).astype(np.int32)
+        in_sight = depths < _RANGE
+        # Near the camera a surface's points are further apart than the pixels, so there they cover larger ones.
+        for halvings, (within, slack) in enumerate([(_RANGE, 0.02), (1.8, 0.1), (0.9, 0.2)]):
+            pixels = (columns >> halvings) << 8 | rows >> halvings
+            nearest = np.full(1 << 16, np.inf, np.float32)
+            np.minimum.at(nearest, pixels, depths)
+            nearest[nearest > within] = np.inf
+            in_sight &= depths < nearest[pixels] * 1.035 + slack
+        seen |= in_sight
+    return seen
+
+
+def fuse(
+    rng: np.random.Generator, points: Floats, colors: Floats, scanned: Bools, wear: float
+) -> tuple[Floats, Floats]:
+    """Points and colours as fusion leaves them: rounded, wavy, blurred, unevenly lit and a little askew.
+
+    `scanned` points have been through a real sensor, and get less of it. `wear` is 1 for a hand-held depth camera.
+    """
+    fresh = np.where(scanned, 0.3, 1.0).astype(np.float32)[:, None] * np.float32(wear)
+    light = (
+        rng.uniform(0.08, 0.25) * ripples(rng, points, 2.5)
+        + rng.uniform(0.03, 0.14) * ripples(rng, points, 0.6)
+        + 0.03 * ripples(rng, points, 0.2)
+    )
+    colors = colors * np.exp(fresh * (light + 0.015 * ripples(rng, points, 1.2, 3)))
+    samples, cell = np.column_stack([points, colors]), rng.uniform(0.04, 0.075)
+    blurred = np.zeros_like(samples)
+    for shift in range(3):
+        cells = voxel_of(points + shift * cell / 3, cell)
+        counts = np.bincount(cells)
+        blurred += (group_sums(cells, samples, len(counts)) / (3 * counts[:, None])).astype(samples.dtype)[cells]
+    samples += np.minimum(fresh, 1) * (blurred - samples)
+    points, colors = samples[:, :3], samples[:, 3:]
+    points += fresh * (rng.uniform(0.001, 0.005) * ripples(rng, points, 0.22, 3) + rng.normal(0, 0.0015, points.shape))
+    points += wear * (0.005 * ripples(rng, points, 0.9, 3) + rng.uniform(0.004, 0.018) * ripples(rng, points, 4.0, 3))
+    colors += fresh * rng.normal(0, 0.01, colors.shape)
+    return turn(points, wear * rng.normal(0, 0.015)).astype(np.float32), colors.clip(0, 1)
