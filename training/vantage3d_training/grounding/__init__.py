@@ -1,0 +1,1 @@
+"""Training, calibrating, exporting and evaluating the grounders and the labeller."""

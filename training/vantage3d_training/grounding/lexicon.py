@@ -1,0 +1,66 @@
+"""Building the text entry: one vector a word, from a sentence encoder that is then no longer needed."""
+
+import io
+import json
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from vantage3d.language.lexicon import MEANING, MEANINGS_FILE, TOKENIZER_FILE, Lexicon
+from vantage3d.language.words import split_words
+from vantage3d_training.synthesis.vocabulary import all_nouns
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_COMMON = 4
+
+
+def read_files(folder: Path) -> dict[str, bytes]:
+    return {name: (folder / name).read_bytes() for name in (TOKENIZER_FILE, MEANINGS_FILE)}
+
+
+def load_lexicon(folder: Path) -> Lexicon:
+    files = read_files(folder)
+    return Lexicon(files[TOKENIZER_FILE], files[MEANINGS_FILE])
+
+
+@torch.no_grad()
+def build_lexicon(texts: Iterable[str], names: Iterable[str], folder: Path) -> None:
+    """Embed each of the encoder's word pieces as a sentence of its own.
+
+    The names' words and the texts' common ones join the vocabulary whole, so "nightstand" is not "night" plus "##stand".
+    """
+    from transformers import AutoModel, AutoTokenizer  # slow to import, and needed only here
+
+    tokenizer, encoder = AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER).eval()
+    spec = json.loads(tokenizer.backend_tokenizer.to_str())
+    vocabulary: dict[str, int] = spec["model"]["vocab"]
+    counts = Counter(word for text in texts for word in split_words(text))
+    wanted = {word for word, count in counts.items() if count >= _COMMON}
+    wanted |= {word for name in (*names, *all_nouns()) for word in split_words(name)}
+    pieces = [[index] for index in range(len(vocabulary))]
+    for word in sorted(wanted - set(vocabulary)):
+        vocabulary[word] = len(pieces)
+        pieces.append(tokenizer.encode(word, add_special_tokens=False))
+
+    vectors = torch.zeros(len(pieces), encoder.config.hidden_size)
+    lengths = torch.tensor([len(ids) for ids in pieces])
+    for length in lengths.unique():
+        for rows in (lengths == length).nonzero()[:, 0].split(512):
+            ids = torch.tensor([[tokenizer.cls_token_id, *pieces[row], tokenizer.sep_token_id] for row in rows])
+            vectors[rows] = encoder(ids).last_hidden_state.mean(dim=1)
+
+    # Centred on the words of rooms, so that what all furniture has in common does not count as likeness.
+    vectors = torch.nn.functional.normalize(vectors, dim=1)
+    familiar = vectors[[vocabulary[word] for word in sorted(wanted)]]
+    vectors, familiar = vectors - familiar.mean(dim=0), familiar - familiar.mean(dim=0)
+    spread = vectors.T @ vectors / len(vectors) + familiar.T @ familiar / len(familiar)
+    reduced = vectors @ torch.linalg.eigh(spread).eigenvectors[:, -MEANING:]
+    table = io.BytesIO()
+    np.save(table, (127 * reduced / reduced.abs().amax(dim=1, keepdim=True)).round().to(torch.int8).numpy())
+
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / TOKENIZER_FILE).write_text(json.dumps(spec | {"padding": None, "truncation": None}), encoding="utf-8")
+    (folder / MEANINGS_FILE).write_bytes(table.getvalue())

@@ -1,0 +1,246 @@
+"""Training samples: an utterance, the room as some perception saw it, and all that is known of the answer."""
+
+import math
+import random
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vantage3d.geometry.arrays import Bools, Floats, Ints
+from vantage3d.geometry.pose import Pose
+from vantage3d.geometry.upright import turn
+from vantage3d.language.expansion import expand
+from vantage3d.language.lexicon import Lexicon
+from vantage3d.language.views import depends_on_view, mirrored, sets_own_view
+from vantage3d.language.words import split_words
+from vantage3d.runtime.floor import CELLS, GRID, HEADINGS
+from vantage3d.runtime.layout import Axes, Layout
+from vantage3d.runtime.question import Inputs, relevance
+from vantage3d_training.data import augmentation
+from vantage3d_training.data.mistakes import STRUCTURE, Sighting
+from vantage3d_training.data.utterances import Utterance
+from vantage3d_training.synthesis.sentences import Facts
+from vantage3d_training.synthesis.sentences.wording import request, with_typo
+from vantage3d_training.synthesis.vocabulary import RARE_NOUNS, SYNONYMS
+
+_CAMERA_SPREAD = 0.4
+_HEADING_CONCENTRATION = 12
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What a sample teaches, in the axes of its inputs. Zeros pad every array, and stand for "not known"."""
+
+    target: Floats
+    """`(n,)` 1 at the target; all zeros where the room has none."""
+    anchors: Floats
+    """`(n,)`"""
+    kinds: Floats
+    """`(names,)` 1 at the target's true name."""
+    noun: Floats
+    """`(tokens,)` 1 at the words that are the target's name."""
+    headings: Floats
+    """`(36,)` summing to 1 where the heading matters and is known, and to less where it is only a camera's."""
+    cells: Floats
+    """`(100,)`"""
+    fronts: Floats
+    """`(n, 2)` unit vectors."""
+    classes: Ints
+    """`(n,)` each object's true class, counted from 1, where its label does not give that away."""
+    identity: Ints
+    """`(2,)` the target's class, and its number among all training objects; each counted from 1."""
+    true_box: Floats
+    """`(6,)` the target's, where the sample has a detector's in its place."""
+    needs_views: Bools
+    """`()` whether the answer rests on a view that is not given."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How one sample is to be made."""
+
+    utterance: Utterance
+    sighting: Sighting
+    most_objects: int
+    texts: int
+    drop_unmentioned: float = 0
+    """VPP-Net's curriculum: the chance that an object which the utterance does not mention is left out."""
+
+
+class SampleMaker:
+    def __init__(self, lexicon: Lexicon, rooms: dict[str, Facts]) -> None:
+        self._lexicon, self._rooms = lexicon, rooms
+        names = sorted({name for facts in rooms.values() for name in facts.names})
+        self.classes = {name: number for number, name in enumerate(names, start=1)}
+        counts = np.cumsum([1, *(len(facts.names) for facts in rooms.values())])
+        self._first_instance = dict(zip(rooms, counts.tolist(), strict=False))
+        self.instances = int(counts[-1])
+
+    def make(self, recipe: Recipe, rng: random.Random, noise: np.random.Generator) -> tuple[Inputs, Targets] | None:
+        """`None` where the sighting has lost what the utterance needs."""
+        said = self._with_poses(recipe.utterance, rng)
+        sighting = _thinned(said, recipe, rng, noise)
+        if said.target is not None and said.target not in sighting.sources:
+            return None
+        true_names = [said.scan.names[row] if row >= 0 else "" for row in sighting.sources.tolist()]
+        kind = "" if said.target is None else said.scan.names[said.target]
+        if kind and rng.random() < 0.065 and kind.split()[-1] in said.text.lower():
+            others = np.flatnonzero([name != kind for name in true_names])
+            sighting, said = sighting.take(others), replace(said, target=None)
+        if not len(sighting.sources):
+            return None
+        text, sighting, label, noun = _reworded(said.text, sighting, kind, rng)
+
+        mirror = rng.random() < 0.5 and "clockwise" not in text
+        table = augmentation.jittered(sighting.table, noise)
+        if rng.random() < 0.05:
+            table = augmentation.boxed_askew(table, rng.uniform(0, math.pi / 2))
+        if rng.random() < 0.12:
+            table = augmentation.without_color(table)
+        if mirror:
+            table, text = augmentation.mirrored_table(table), mirrored(text)
+        speaker = augmentation.mirrored_pose(said.speaker) if mirror and said.speaker else said.speaker
+
+        layout = Layout.of(table)
+        rows = self._rows_to_read(layout, text, said, sighting, recipe.most_objects - (speaker is not None), noise)
+        layout, sources = layout.take(rows), sighting.sources[rows]
+        texts = expand(text)[: recipe.texts] if recipe.texts > 1 else [text]
+        inputs = Inputs.of(self._lexicon, layout, texts, np.ones(len(rows)), speaker)
+        length = len(inputs.boxes)
+        sources = np.append(sources, [-1] * (length - len(rows))).astype(np.int64)
+        sure = inputs.chances.max(axis=1) == 1
+        fronts = np.append(said.scan.fronts, np.nan)[sources]
+        fronts = (math.pi - fronts if mirror else fronts) - layout.axes.heading
+        classes = np.array([self.classes.get(said.scan.names[row], 0) if row >= 0 else 0 for row in sources.tolist()])
+        found = said.target is not None
+        first_instance = self._first_instance.get(said.scan.scan_id)
+        true_box = np.zeros(6, dtype=np.float32)
+        if said.target is not None and sighting.rough:
+            box = said.scan.table.take([said.target])
+            true_box[:] = layout.axes.boxes_in(augmentation.mirrored_table(box) if mirror else box)[0]
+        names = (*layout.names, "")[: len(inputs.names)]
+        return inputs, Targets(
+            target=(sources == said.target).astype(np.float32),
+            anchors=np.array([row in said.anchors for row in sources.tolist()], dtype=np.float32),
+            kinds=np.array([found and name == label for name in names], dtype=np.float32),
+            noun=np.array([False, *(word == noun for word in split_words(text))], dtype=np.float32),
+            headings=_heading_map(said, layout.axes, mirror) * np.float32(found),
+            cells=_cell_map(said, self._rooms.get(said.scan.scan_id), layout.axes, mirror) * np.float32(found),
+            fronts=np.nan_to_num(np.stack([np.cos(fronts), np.sin(fronts)], axis=1)).astype(np.float32),
+            classes=classes * ~sure,
+            identity=np.array(
+                [self.classes[kind], first_instance + said.target]
+                if first_instance and said.target is not None
+                else [0, 0]
+            ),
+            true_box=true_box,
+            needs_views=np.array(found and not inputs.pose[3] and (bool(said.headings) or depends_on_view(text))),
+        )
+
+    def _with_poses(self, said: Utterance, rng: random.Random) -> Utterance:
+        """Borrow the camera of someone who described the same object, and sometimes hand a pose to the model."""
+        facts = self._rooms.get(said.scan.scan_id)
+        if facts is None or said.target is None or said.speaker is not None:
+            return said
+        own_camera = said.camera
+        if said.camera is None:
+            cameras = facts.cameras[said.target]
+            if said.headings:
+                cameras = [
+                    pose for pose in cameras if any(math.cos(pose.heading - each) > 0.6 for each in said.headings)
+                ]
+            said = replace(said, camera=rng.choice(cameras) if cameras else None)
+        if rng.random() > 0.08:
+            return said
+        if not depends_on_view(said.text) or (sets_own_view(said.text) and not re.search(r"\b(me|my)\b", said.text)):
+            return replace(said, speaker=Pose(*facts.somewhere(rng), rng.uniform(0, 2 * math.pi)))
+        return replace(said, speaker=said.camera) if own_camera or said.headings else said
+
+    def _rows_to_read(
+        self, layout: Layout, text: str, said: Utterance, sighting: Sighting, most: int, noise: np.random.Generator
+    ) -> Ints:
+        """Leaving out objects that the utterance does not name makes a step several times cheaper."""
+        if len(layout.boxes) <= most:
+            return np.arange(len(layout.boxes))
+        priority = relevance(self._lexicon, layout, text) + 0.25 * noise.random(len(layout.boxes))
+        priority[[row in said.anchors for row in sighting.sources.tolist()]] += 1
+        for row in np.flatnonzero(sighting.sources == said.target):
+            priority += np.sqrt(layout.chances @ layout.chances[row])
+            priority[row] += 10
+        return np.argsort(-priority)[:most]
+
+
+def _thinned(said: Utterance, recipe: Recipe, rng: random.Random, noise: np.random.Generator) -> Sighting:
+    """The sighting, at times without walls and floor, or with little but what the utterance mentions."""
+    sighting, kind = recipe.sighting, rng.random()
+    if kind > 0.2 and not recipe.drop_unmentioned:
+        return sighting
+    text, names = said.text.lower(), [*said.scan.names, "?"]
+    needed = {names[row] for row in (*said.anchors, said.target) if row is not None}
+    drop = max(recipe.drop_unmentioned, rng.uniform(0.5, 1) if kind < 0.09 else 0)
+    draws = noise.random(len(sighting.sources))
+    kept = [
+        names[row] in needed
+        or names[row].split()[-1] in text
+        or (draw >= drop and (kind > 0.2 or names[row] not in STRUCTURE))
+        for row, draw in zip(sighting.sources.tolist(), draws.tolist(), strict=True)
+    ]
+    return sighting.take(np.flatnonzero(kept))
+
+
+def _reworded(text: str, sighting: Sighting, kind: str, rng: random.Random) -> tuple[str, Sighting, str, str]:
+    """Other words in the text, in the labels or in both; and what the target's label and its head word then are."""
+    text, label, spoken = text.lower(), kind, kind
+    present = list(dict.fromkeys(guesses[0][0] for guesses in sighting.table.labels))
+    renamed: dict[str, str] = {}
+    choice = rng.random()
+    if choice < 0.22:
+        mentioned = [name for name in dict.fromkeys([kind, *present]) if name and re.search(rf"\b{name}\b", text)]
+        for name in mentioned:
+            pool = RARE_NOUNS if choice < 0.04 else SYNONYMS.get(name, ())
+            other = rng.choice(pool) if pool and rng.random() < 0.7 else name
+            if other not in present and not any(name != longer and name in longer for longer in mentioned):
+                text = re.sub(rf"\b{name}(?=s?\b)", other, text)
+                spoken = other if name == kind else spoken
+                if choice < 0.04:
+                    renamed[name] = other
+    elif choice < 0.3:
+        for name in present:
+            if name in SYNONYMS and (other := rng.choice(SYNONYMS[name])) not in (*present, *renamed.values()):
+                renamed[name] = other
+    if renamed:
+        labels = tuple(
+            tuple((renamed.get(name, name), chance) for name, chance in each) for each in sighting.table.labels
+        )
+        sighting, label = replace(sighting, table=replace(sighting.table, labels=labels)), renamed.get(kind, kind)
+    if rng.random() < 0.1 and text.startswith("the ") and not re.search(r"\b(is|are|has)\b", text):
+        text = request(text, rng)
+    if rng.random() < 0.12:
+        text = with_typo(text, rng)
+    if rng.random() < 0.3:
+        text = text.rstrip(". ") + rng.choice(["", "."])
+    return text, sighting, label, spoken.rpartition(" ")[2]
+
+
+def _heading_map(said: Utterance, axes: Axes, mirror: bool) -> Floats:
+    headings, weight = said.headings, 1.0
+    if not headings and said.camera is not None:
+        headings, weight = (said.camera.heading,), 0.6 if depends_on_view(said.text) else 0.15
+    if not headings:
+        return np.zeros(len(HEADINGS), dtype=np.float32)
+    inside = (math.pi - np.array(headings) if mirror else np.array(headings)) - axes.heading
+    shares = np.exp(_HEADING_CONCENTRATION * np.cos(HEADINGS - inside[:, None])).sum(axis=0)
+    return np.asarray(weight * shares / shares.sum(), dtype=np.float32)
+
+
+def _cell_map(said: Utterance, facts: Facts | None, axes: Axes, mirror: bool) -> Floats:
+    if said.camera is None or said.speaker is not None or facts is None:
+        return np.zeros(GRID * GRID, dtype=np.float32)
+    places, weight = np.array([[said.camera.x, said.camera.y]]), 1.0
+    if said.valid_cells is not None:
+        places, weight = facts.middle + CELLS[said.valid_cells.ravel()] * (facts.bounds[1] - facts.bounds[0]) / 2, 0.3
+    inside = turn(places * (-1 if mirror else 1, 1) - axes.origin[:2], -axes.heading)
+    squares = np.square(CELLS * axes.reach - inside[:, None]).sum(axis=-1)
+    shares = np.exp((squares.min() - squares) / (2 * _CAMERA_SPREAD**2)).sum(axis=0)
+    return np.asarray(weight * shares / shares.sum(), dtype=np.float32)

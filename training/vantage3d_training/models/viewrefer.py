@@ -1,0 +1,158 @@
+"""ViewRefer (Guo et al., 2023) on an object table."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from jaxtyping import Float
+from torch import Tensor, nn
+from torch.nn import functional
+
+from vantage3d_training.models.attention import Attention, mask_bias
+from vantage3d_training.models.blocks import FoundHead, FusionLayer, IntoViews, Memory, ObjectScorer
+from vantage3d_training.models.reader import Batch, Reader, Reading
+from vantage3d_training.models.relations import Views
+
+VIEWS = 4
+TEXTS = 4
+_SCORE_WIDTH = 32
+_STAND_BACK = 1.5
+
+
+@dataclass(frozen=True)
+class ViewReferConfig:
+    width: int = 128
+    heads: int = 4
+    text_layers: int = 2
+    shared_blocks: int = 2
+    """Blocks that see no direction, and so run once for all views."""
+    view_blocks: int = 2
+    dropout: float = 0.1
+    multi_view: bool = True
+    """Four views a quarter turn apart, or the first alone."""
+    inter_view_attention: bool = True
+    expanded_texts: bool = True
+    view_guided_context: bool = True
+    view_guided_scoring: bool = True
+    context_weight: float = 0.1
+    """Eq. 7's alpha."""
+
+
+class ViewReferOutput(NamedTuple):
+    joint: Float[Tensor, "b v n"]
+    """Log-probabilities over view and object together."""
+    headings: Float[Tensor, "b v"]
+    found: Float[Tensor, " b"]
+    anchors: Float[Tensor, "b v n slots"]
+    faces_viewer: Float[Tensor, "b v n"]
+    shapes: Float[Tensor, "b n w"]
+    """The objects' states before any view, for the shape loss."""
+    reading: Reading
+
+
+class InterViewAttention(nn.Module):
+    """Eq. 5: attention over the views of one object. It knows only how far apart two views are."""
+
+    def __init__(self, width: int, inner: int = 32) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.query_key_value = nn.Linear(width, 3 * inner)
+        self.turn_bias = nn.Parameter(torch.zeros(VIEWS))
+        self.out = nn.Linear(inner, width)
+
+    def forward(self, states: Float[Tensor, "b v n w"]) -> Float[Tensor, "b v n w"]:
+        query, key, value = self.query_key_value(self.norm(states)).transpose(1, 2).chunk(3, dim=-1)
+        index = torch.arange(states.shape[1], device=states.device)
+        logits = query @ key.mT * query.shape[-1] ** -0.5 + self.turn_bias[(index - index[:, None] + VIEWS) % VIEWS]
+        return states + torch.as_tensor(self.out(logits.softmax(dim=-1) @ value)).transpose(1, 2)
+
+
+class Prototypes(nn.Module):
+    """Section 3.4: one learned vector a view, counted from the heading that the room defines."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.prototypes = nn.Parameter(torch.randn(width) + 0.05 * torch.randn(VIEWS, width))
+        self.queries = nn.Parameter(torch.randn(1, TEXTS, width))
+        self.attention = Attention(width, heads)
+        self.project_prototypes = nn.Linear(width, _SCORE_WIDTH)
+        self.project_views = nn.Linear(width, _SCORE_WIDTH)
+        self.sharpness = nn.Parameter(torch.tensor(4.0))
+
+    def context(self) -> Float[Tensor, "1 texts w"]:
+        """Eq. 6"""
+        return torch.as_tensor(self.attention(self.queries, self.queries.new_zeros(1), self.prototypes[None]))
+
+    def scores(self, pooled: Float[Tensor, "b v w"]) -> Float[Tensor, "b v"]:
+        """Eq. 8, as logits: cosines weigh nothing until they are normalised over the views."""
+        prototypes = self.project_prototypes(self.prototypes[: pooled.shape[1]]).float()
+        return self.sharpness * functional.cosine_similarity(
+            self.project_views(pooled).float(), prototypes[None], dim=-1
+        )
+
+
+class ViewRefer(nn.Module):
+    def __init__(self, config: ViewReferConfig) -> None:
+        super().__init__()
+        self.config = config
+        width, heads = config.width, config.heads
+        self.reader = Reader(width, heads, config.text_layers, config.dropout)
+        self.prototypes = Prototypes(width, heads)
+        self.opposite_tag = nn.Parameter(torch.randn(width) * 0.3)
+        self.shared = nn.ModuleList(FusionLayer(width, heads) for _ in range(config.shared_blocks))
+        self.into_views = IntoViews(width)
+        self.fusion = nn.ModuleList(FusionLayer(width, heads) for _ in range(config.view_blocks))
+        self.inter_view = nn.ModuleList(InterViewAttention(width) for _ in range(config.view_blocks))
+        self.norm = nn.LayerNorm(width)
+        self.scorer = ObjectScorer(width)
+        self.front = nn.Linear(width, 1)
+        self.found = FoundHead(width)
+
+    def forward(self, batch: Batch, *, one_view: bool = False) -> ViewReferOutput:
+        """`one_view` is for training on a batch whose answers need no choice of view: it takes half the time."""
+        if not self.config.expanded_texts:
+            batch = batch._replace(words=batch.words[:, :1], text_views=batch.text_views[:, :1])
+        reading = self.reader(batch)
+        memory, views, present = self._memory(reading, batch), self._views(batch, one_view), batch.present
+
+        shapes, pairs = reading.objects[:, None], reading.pairs[:, None].relu()
+        for block in self.shared:
+            shapes = block(shapes, pairs, present, memory)
+        states, pairs = self.into_views(shapes, reading, batch, views)
+        for block, inter_view in zip(self.fusion, self.inter_view, strict=True):
+            states = block(inter_view(states) if self.config.inter_view_attention else states, pairs, present, memory)
+        states = self.norm(states)
+
+        scores = self.scorer(states, pairs, reading, batch)
+        logits = scores.objects + self._view_logits(states, batch)[..., None]
+        joint = logits.flatten(1).log_softmax(dim=-1).view_as(logits)
+        found = self.found((joint.exp().detach()[..., None] * states).sum(dim=(1, 2)), reading)
+        faces_viewer = self.front(states)[..., 0].float()
+        return ViewReferOutput(joint, views.headings, found, scores.anchors, faces_viewer, shapes[:, 0], reading)
+
+    def _memory(self, reading: Reading, batch: Batch) -> Memory:
+        """All the texts as one sequence, each tagged with its view, its first token with Eq. 7's context."""
+        text = reading.text + batch.text_views[..., None, None] * self.opposite_tag
+        if self.config.view_guided_context:
+            context = self.config.context_weight * self.prototypes.context()[:, : text.shape[1], None]
+            text = torch.cat([text[:, :, :1] + context, text[:, :, 1:]], dim=2)
+        mentions = functional.pad(reading.mentions[:, :, None], (0, 0, 0, text.shape[1] - 1))
+        return Memory(text.flatten(1, 2), reading.text_present.flatten(1), mentions.flatten(2))
+
+    def _views(self, batch: Batch, one_view: bool) -> Views:
+        """Along the room's axes from outside it; or, for a known pose, from there, with its gaze first."""
+        turns = torch.arange(VIEWS if self.config.multi_view and not one_view else 1, device=batch.pose.device) * (
+            math.pi / 2
+        )
+        headings = batch.pose[:, 2:3] + turns
+        ahead = torch.stack([headings.cos(), headings.sin()], dim=-1)
+        outside = -ahead * (batch.reach[:, None] + _STAND_BACK)
+        return Views(torch.where(batch.pose[:, None, 3:] > 0, batch.pose[:, None, :2], outside), headings)
+
+    def _view_logits(self, states: Float[Tensor, "b v n w"], batch: Batch) -> Float[Tensor, "b v"]:
+        is_first = torch.arange(states.shape[1], device=states.device) == 0
+        allowed = mask_bias(is_first | (batch.pose[:, 3:] == 0))
+        if not self.config.view_guided_scoring:
+            return allowed
+        return allowed + self.prototypes.scores((states + mask_bias(batch.present)[:, None, :, None]).amax(dim=2))

@@ -1,0 +1,14 @@
+"""Options that several offline commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+RUNS = Path("runs")
+
+Data = Annotated[Path, typer.Option(envvar="VANTAGE3D_DATA", help="The data folder.")]
+Runs = Annotated[Path, typer.Option(help="Where checkpoints are kept. A run that is there goes on.")]
+Steps = Annotated[int, typer.Option(min=1, help="The length of the whole run.")]
+Seed = Annotated[int, typer.Option(min=0)]
+Threads = Annotated[int, typer.Option(min=1, help="Training slows badly when its threads share a core.")]

@@ -1,0 +1,30 @@
+"""True sentences about any labelled scan, in many styles."""
+
+import random
+
+from vantage3d_training.data.utterances import Utterance
+from vantage3d_training.synthesis.sentences import comparisons, descriptions, directions
+from vantage3d_training.synthesis.sentences.facts import Facts
+
+_KINDS = {
+    comparisons.by_distance: 24,
+    comparisons.by_measure: 7,
+    comparisons.by_color: 3,
+    comparisons.by_support: 5,
+    comparisons.between: 3,
+    comparisons.by_place: 2,
+    directions.from_a_stated_view: 11,
+    directions.from_the_speaker: 10,
+    descriptions.by_name: 7,
+    descriptions.of_nothing: 3,
+    descriptions.at_length: 20,
+}
+_ATTEMPTS = 3
+
+__all__ = ["Facts", "describe"]
+
+
+def describe(facts: Facts, rng: random.Random) -> Utterance | None:
+    """One sentence about the scan, or `None` where the kind that was drawn has nothing clear to say of it."""
+    (kind,) = rng.choices(list(_KINDS), list(_KINDS.values()))
+    return next(filter(None, (kind(facts, rng) for _ in range(_ATTEMPTS))), None)

@@ -1,0 +1,131 @@
+"""Sentences that describe one object without setting it against its like: a bare name, or several plain statements."""
+
+import math
+import random
+
+import numpy as np
+
+from vantage3d.geometry.pose import Pose
+from vantage3d_training.data.utterances import Utterance
+from vantage3d_training.synthesis.sentences.facts import Facts
+from vantage3d_training.synthesis.sentences.wording import request, spin
+from vantage3d_training.synthesis.vocabulary import RARE_NOUNS, SYNONYMS
+
+_NOUNS = (
+    *SYNONYMS,
+    *SYNONYMS,
+    *RARE_NOUNS,
+    "piano",
+    "guitar",
+    "clock",
+    "fan",
+    "mirror",
+    "printer",
+    "bench",
+    "keyboard",
+)
+_IS = "[is|is|is|is located|is placed|sits|is sitting|stands|is positioned]"
+
+
+def by_name(facts: Facts, rng: random.Random) -> Utterance | None:
+    """ "The bed": the data sets' targets always have a twin, so they never teach this."""
+    if not facts.things:
+        return None
+    target = rng.choice(facts.singles if facts.singles and rng.random() < 0.75 else facts.things)
+    phrase, anchors = (
+        f"{rng.choice(['the', 'the', 'the', 'that', 'a', 'my', ''])} {_noun(facts, target, rng, 0.35)}",
+        (),
+    )
+    if rng.random() < 0.35 and (clause := _clause(facts, target, None, rng)):
+        return Utterance(facts.scan, request(f"{phrase} {clause[0]}".strip(), rng), target, clause[1])
+    return Utterance(facts.scan, request(phrase.strip(), rng), target, anchors)
+
+
+def of_nothing(facts: Facts, rng: random.Random) -> Utterance | None:
+    """A thing that the room does not have, perhaps beside one that it has."""
+    noun = rng.choice(_NOUNS)
+    present = {word for name in facts.names for other in (name, *SYNONYMS.get(name, ())) for word in other.split()}
+    if present.intersection(noun.split()):
+        return None
+    template = f"the [||||big|small|white|black|red] {noun}"
+    if facts.things and rng.random() < 0.5:
+        template += f" [[next to|near|closest to|by|on|under|left of|far from] the {facts.names[rng.choice(facts.things)]}|on the [left|right]]"
+    return Utterance(facts.scan, request(spin(template, rng), rng), None)
+
+
+def at_length(facts: Facts, rng: random.Random) -> Utterance | None:
+    """ "This is a brown chair. It is left of the desk.", by someone who looks at it. It may fit a twin too."""
+    described = [row for row in facts.things if facts.cameras[row]]
+    if not facts.things:
+        return None
+    target = rng.choice(described or facts.things)
+    if described:
+        camera = rng.choice(facts.cameras[target])
+    else:
+        x, y = (np.array(facts.somewhere(rng)) + facts.middle) / 2
+        camera = Pose(x, y, math.atan2(facts.centers[target, 1] - y, facts.centers[target, 0] - x))
+    clauses = dict(filter(None, (_clause(facts, target, camera, rng) for _ in range(rng.choice([1, 2, 2, 3])))))
+    if not clauses:
+        return None
+    name, noun, (first, *rest) = facts.names[target], _noun(facts, target, rng, 0.8), clauses
+    it = f"[it|it|it|the {name}|this {name}]"
+    template = rng.choice(
+        [
+            f"[this is|there is|it is|that is|the object is] a {noun}. {it} {_IS} {first}",
+            f"[this is|there is|it is] a {noun} [|placed|sitting|located] {first}",
+            f"[the|the|a|this] {noun} {_IS} {first}",
+            f"[the|this] {name} {_IS} {first}. [it is|the {name} is] [a {noun}|{facts.colors[target] or 'dark'} [|and rectangular|in color]]",
+        ]
+    )
+    template += "".join(f"[. {it} {_IS}|. {it} is| and|,] {clause}" for clause in rest) + "."
+    anchors = tuple(anchor for mentioned in clauses.values() for anchor in mentioned)
+    return Utterance(facts.scan, spin(template, rng), target, anchors, camera=camera)
+
+
+def _noun(facts: Facts, row: int, rng: random.Random, detail: float) -> str:
+    """The object's name; with chance `detail`, what people called it or its colour too."""
+    if rng.random() > detail:
+        return facts.names[row]
+    if facts.phrases[row] and rng.random() < 0.8:
+        return rng.choice(facts.phrases[row]).lower().replace("[", "").replace("]", "").replace("|", "")
+    return f"{facts.colors[row] or ''} {facts.names[row]}".strip()
+
+
+def _clause(facts: Facts, target: int, camera: Pose | None, rng: random.Random) -> tuple[str, tuple[int, ...]] | None:
+    """Where the object is, by a neighbour that is near and large. Sides need a camera."""
+    others = [row for row in facts.things if row != target and facts.gaps[target, row] < 1.5]
+    if not others or rng.random() < 0.12:
+        to_walls = np.minimum(facts.low[target, :2] - facts.bounds[0], facts.bounds[1] - facts.high[target, :2])
+        if to_walls.max() < 0.45:
+            return spin("in [the|a] corner [|of the room]", rng), ()
+        if to_walls.min() < 0.3:
+            return spin(
+                "[on|mounted on] the wall" if facts.low[target, 2] > 0.7 else "[against|along] the wall", rng
+            ), ()
+        return (spin("in the [middle|center] of the room", rng), ()) if to_walls.min() > 1.2 else None
+    weights = np.exp(-2.5 * facts.gaps[target, others]) * np.sqrt(facts.sizes[others].max(axis=1))
+    (anchor,) = rng.choices(others, (weights / [len(facts.kinds[facts.names[row]]) ** 0.7 for row in others]).tolist())
+    if facts.on[target, anchor]:
+        relation = "[on|on|on top of|atop]"
+    elif facts.above[target, anchor]:
+        relation = "[above|over]"
+    elif facts.above[anchor, target]:
+        relation = "[under|below|beneath|underneath]"
+    elif camera is None or rng.random() < 0.35:
+        at = "|at|at" if facts.names[anchor].endswith(("table", "desk")) and "chair" in facts.names[target] else ""
+        relation = (
+            f"[next to|next to|near|beside|by|close to{at}]"
+            if facts.gaps[target, anchor] < 0.7
+            else "[near|across from|opposite]"
+        )
+    else:
+        across, ahead = np.subtract(*facts.seen_from(camera, [target, anchor]))
+        side = "right" if across > 0 else "left"
+        depth = "behind" if ahead > 0 else "in front of"
+        relation = (
+            f"[to the {side}|to the {side}|{side}|on the {side} [side|]] of"
+            if abs(across) > 0.7 * abs(ahead)
+            else depth
+        )
+    article = "[another|the other]" if facts.names[anchor] == facts.names[target] else "[the|the|a]"
+    return spin(f"{relation} {article} {_noun(facts, anchor, rng, 0.2)}", rng), (anchor,)
