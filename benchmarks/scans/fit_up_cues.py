@@ -7,7 +7,7 @@ Both folders hold z-up PLY scans in metres. The accuracy is of weights fitted wi
 
 import sys
 from collections.abc import Iterator
-from dataclasses import astuple, fields
+from dataclasses import astuple, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from vantage3d.scene.orientation.axes import axes_with_vertical, surface_axes
 from vantage3d.scene.orientation.gravity import side_cues
 from vantage3d.scene.orientation.standing import Standing
 from vantage3d.scene.orientation.survey import Survey, survey_surfaces
+from vantage3d_training.data.tables import room_of
 
 UP = 4
 """The side whose up is +z."""
@@ -27,9 +28,9 @@ REAL_SHARE = 0.35
 SHRINKAGE = 4e-4
 
 
-def levelled(points):
+def levelled(cloud):
     """The survey of a scan, exactly upright and with its floor at zero."""
-    survey = survey_surfaces(points)
+    survey = survey_surfaces(cloud)
     axes = surface_axes(survey)
     up = axes[np.abs(axes[:, 2]).argmax()]
     survey = survey.along(axes_with_vertical(survey, up * np.sign(up[2])))
@@ -37,7 +38,7 @@ def levelled(points):
 
 
 def moved(survey, shift):
-    return Survey(survey.points + shift, survey.normals, survey.areas, survey.flatness)
+    return replace(survey, points=survey.points + shift)
 
 
 def only(survey, kept):
@@ -53,7 +54,9 @@ def sheet(rng, low, high, axis, place, patch_area):
     count = int(np.delete(high - low, axis).prod() / patch_area)
     points = rng.uniform(low, high, (count, 3))
     points[:, axis] = place
-    return Survey(points, np.tile(np.eye(3)[axis], (count, 1)), np.full(count, patch_area), np.ones(count))
+    is_floor = axis == 2 and place < high[2]
+    lightness = np.full(count, rng.uniform(0.15, 0.7) if is_floor else rng.uniform(0.4, 0.9))
+    return Survey(points, np.tile(np.eye(3)[axis], (count, 1)), np.full(count, patch_area), np.ones(count), lightness)
 
 
 def variants(rng, survey, others) -> Iterator[tuple[str, Survey]]:
@@ -79,7 +82,7 @@ def variants(rng, survey, others) -> Iterator[tuple[str, Survey]]:
         pitch = rng.uniform(6, 10)
         rooms = [moved(part, (pitch * (at % per_row), pitch * (at // per_row), 0)) for at, part in enumerate(rooms)]
         floor = only(joined(*rooms), rng.permutation(sum(len(part.points) for part in rooms))[: len(z)])
-        yield "several rooms", Survey(floor.points, floor.normals, floor.areas * count, floor.flatness)
+        yield "several rooms", replace(floor, areas=floor.areas * count)
 
 
 def fit(cues, weights):
@@ -99,15 +102,17 @@ def main(real_folder, generated_folder):
     rng = np.random.default_rng(0)
     real_paths = sorted(Path(real_folder).glob("*.ply"))
     paths = real_paths + sorted(Path(generated_folder).glob("*.ply"))
-    surveys = [levelled(read_cloud(path).points) for path in paths]
+    surveys = [levelled(read_cloud(path)) for path in paths]
     rows = [
-        (path in real_paths, path.stem.rpartition("_")[0] or path.stem, kind, side_cues(Standing.of(variant), None))
+        (path in real_paths, room_of(path.stem), kind, side_cues(Standing.of(variant), None))
         for path, survey in zip(paths, surveys, strict=True)
         for kind, variant in variants(rng, survey, surveys)
     ]
     is_real, rooms, kinds = (np.array([row[part] for row in rows]) for part in range(3))
     cues = np.array([[list(side.values()) for side in row[3]] for row in rows])
     weights = np.where(is_real, REAL_SHARE / is_real.sum(), (1 - REAL_SHARE) / (~is_real).sum())
+    # A third of the scans lose their colour, so that the other cues can stand alone.
+    cues[rng.random(len(rows)) < 1 / 3, :, list(rows[0][3][0]).index("lighter above")] = 0
     folds = np.unique(rooms, return_inverse=True)[1] % 8
     chances = np.zeros((len(rows), 6))
     for fold in range(8):

@@ -54,6 +54,13 @@ def test_up_is_found_with_or_without_a_floor_or_a_ceiling(shell):
     assert_stands(cloud)
 
 
+def test_dark_walls_over_a_white_floor_do_not_turn_the_room_over():
+    cloud = room_cloud(12_000, ceiling=True)
+    colors = np.repeat(255 - 95 * cloud.points[:, 2:].clip(0, 2.6), 3, axis=1).astype(np.uint8)
+    frame, _ = upright_cloud(Cloud(TILT.apply(cloud.points), colors), FrameOptions())
+    np.testing.assert_allclose(frame.up, TILT.apply((0, 0, 1)), atol=0.01)
+
+
 def test_strays_a_sky_a_far_clump_and_missed_pixels_are_dropped():
     rng = np.random.default_rng(0)
     sky = rng.normal(size=(3000, 3))

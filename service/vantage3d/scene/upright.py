@@ -29,7 +29,7 @@ def upright_cloud(cloud: Cloud, options: FrameOptions) -> tuple[Frame, Cloud]:
 
     Raises `InvalidInput` with the code `not_a_room`, `up_unclear` or `units_unclear`.
     """
-    survey = survey_surfaces(cloud.points)
+    survey = survey_surfaces(cloud)
     axes = _upright_axes(survey, options)
     room = Standing.of(survey.along(axes))
     scale = options.metres_per_unit or find_units(room)

@@ -15,30 +15,32 @@ _SIDES = np.array([np.roll(np.eye(3), 2 - up, axis=0) * [[1], [sign], [sign]] fo
 """Six rotations, whose last rows are +x, -x, +y, -y, +z and -z."""
 
 _WEIGHTS = {
-    "some ceiling": 0.79,
-    "floor and ceiling": -0.67,
-    "level of all": -27.12,
-    "level of tops": -2.99,
-    "level of askew": -19.31,
-    "level of upright": -1.61,
-    "spread of askew": -14.07,
-    "spread of furniture": -3.87,
-    "askew and plumb": 35.95,
-    "height to length": -3.20,
-    "higher than wide": -5.40,
-    "shared top": -0.80,
-    "walls": 5.32,
-    "narrowing": -1.38,
-    "ragged top": -1.95,
-    "hanging": 1.96,
-    "floor under tops": 0.24,
-    "supported tops": 1.50,
-    "size": 1.27,
-    "level of all, if closed": 39.84,
-    "level of upright, if closed": -86.11,
-    "level of tops, if closed": 14.71,
-    "floor under tops, if high": 2.82,
+    "level of all": -24.87,
+    "level of tops": 0.13,
+    "level of askew": -17.04,
+    "level of upright": 0.32,
+    "spread of askew": -18.15,
+    "spread of furniture": -4.02,
+    "narrowing": -1.07,
+    "supported tops": 1.39,
+    "shared top": 0.05,
+    "floor under tops": -0.28,
+    "askew and plumb": 33.98,
+    "walls": 4.59,
+    "ragged top": -1.30,
+    "hanging": 1.66,
+    "some ceiling": 0.25,
+    "floor and ceiling": -1.07,
+    "lighter above": 1.90,
+    "height to length": -2.63,
+    "higher than wide": -6.04,
+    "size": 1.25,
+    "level of all, if closed": 46.70,
+    "level of upright, if closed": -89.18,
+    "level of tops, if closed": 5.54,
+    "floor under tops, if high": 2.09,
 }
+"""The mean of two fits on different generated rooms, one without colour, so that false colours weigh less."""
 _CUSTOM = {(0, 0, 1): 2.3, (0, 1, 0): 1.8, (0, 0, -1): 0.7, (0, -1, 0): 0.7}
 """The log-odds in favour of a direction near one that scanners call up."""
 _CERTAIN = 0.8
@@ -68,7 +70,7 @@ def side_cues(room: Standing, metres_per_unit: float | None) -> list[dict[str, f
 
 def _cues(room: Standing, metres_per_unit: float | None) -> dict[str, float]:
     levels, shares, is_level = room.levels, room.shares, room.is_level
-    centred = levels - 0.5
+    centred, lightness = levels - 0.5, room.survey.lightness
     facing = np.abs(room.survey.normals)
     is_askew = np.maximum(np.maximum(facing[:, 0], facing[:, 1]), facing[:, 2]) < np.cos(np.radians(20))
     is_between = np.abs(centred) < 0.4
@@ -117,6 +119,8 @@ def _cues(room: Standing, metres_per_unit: float | None) -> dict[str, float]:
         "hanging": mean((level | upright)[column, -1], ~is_level),
         "some ceiling": float(np.sqrt(has_ceiling.mean())),
         "floor and ceiling": float((has_floor & has_ceiling).mean()),
+        # Walls and ceilings are lighter than floors and furniture.
+        "lighter above": float(np.tanh(30 * shares @ (centred * (lightness - shares @ lightness)))),
         # Rooms are of about one height, and seldom higher than they are wide.
         "height to length": float(np.log(room.height / length).clip(-1.5, 2)),
         "higher than wide": float(np.log(room.height / width).clip(0.4, 2)),

@@ -1,6 +1,6 @@
 """A sample of a cloud's surfaces, without its strays. Nothing here depends on the cloud's pose or scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Bools, Floats, Ints
 
@@ -28,10 +29,12 @@ class Survey:
     """`(n,)` how much surface each stands for, so that the dense spot under a laser scanner counts for no more."""
     flatness: Floats
     """`(n,)` from 1 on a plane to 0 in a bush."""
+    lightness: Floats
+    """`(n,)` from 0 for black to 1 for white; all alike in a scan without colour."""
 
     def along(self, axes: Floats) -> Self:
         """The same patches in the coordinates of three orthogonal unit rows."""
-        return type(self)(self.points @ axes.T, self.normals @ axes.T, self.areas, self.flatness)
+        return replace(self, points=self.points @ axes.T, normals=self.normals @ axes.T)
 
     def span(self, axis: int, tail: float = 0.005) -> tuple[float, float]:
         """The lowest and highest coordinate, but for a share of the surface at each end."""
@@ -43,23 +46,24 @@ def no_room(cause: str) -> InvalidInput:
     return InvalidInput(f"The cloud does not look like a room: {cause}.", code="not_a_room")
 
 
-def survey_surfaces(points: Floats) -> Survey:
+def survey_surfaces(cloud: Cloud) -> Survey:
     """Survey a cloud, in its own coordinates."""
-    survey = _survey(_distinct_sample(points, _SAMPLE_POINTS))
+    survey = _survey(cloud, _distinct_rows(cloud.points, _SAMPLE_POINTS))
     broad = np.quantile(survey.areas, 0.5, weights=survey.areas, method="inverted_cdf")
     if broad < 2.5 * np.median(survey.areas):
         return survey
     # Most of a tripod scanner's points lie at its feet. Sample again, evenly over the surfaces that were found.
-    pool = _distinct_sample(points, 10 * _SAMPLE_POINTS)
-    gaps, nearest = KDTree(survey.points).query(pool, distance_upper_bound=30 * np.sqrt(broad))
+    pool = _distinct_rows(cloud.points, 10 * _SAMPLE_POINTS)
+    gaps, nearest = KDTree(survey.points).query(cloud.points[pool], distance_upper_bound=30 * np.sqrt(broad))
     areas = np.append(survey.areas, 0)[nearest]
     chances = np.where(gaps < 8 * np.sqrt(areas), areas / broad, 0)
     draws = np.random.default_rng(0).random(len(pool))
     rows = np.flatnonzero(draws < chances)
-    return _survey(pool[np.sort(rows[np.argsort(draws[rows] / chances[rows])[:_SAMPLE_POINTS]])])
+    return _survey(cloud, pool[np.sort(rows[np.argsort(draws[rows] / chances[rows])[:_SAMPLE_POINTS]])])
 
 
-def _survey(sample: Floats) -> Survey:
+def _survey(cloud: Cloud, rows: Ints) -> Survey:
+    sample = cloud.points[rows].astype(np.float64)
     if len(sample) < _FEWEST_POINTS:
         raise no_room(f"it has only {len(sample)} distinct points, and a room takes {_FEWEST_POINTS} or more")
     distances, neighbours = KDTree(sample, balanced_tree=False).query(sample, _NEIGHBOURS)
@@ -77,15 +81,16 @@ def _survey(sample: Floats) -> Survey:
     if np.count_nonzero(kept) < _FEWEST_POINTS // 2:
         raise no_room("its points make no surfaces")
     areas = np.pi * np.minimum(radii, usual * (1.3 + 4 * flatness**4)) ** 2 / _NEIGHBOURS
-    return Survey(sample[kept], directions[kept, :, 0], areas[kept], flatness[kept])
+    lightness = np.zeros(len(rows)) if cloud.colors is None else cloud.colors[rows].mean(axis=1) / 255
+    return Survey(sample[kept], directions[kept, :, 0], areas[kept], flatness[kept], lightness[kept])
 
 
-def _distinct_sample(points: Floats, count: int) -> Floats:
+def _distinct_rows(points: Floats, count: int) -> Ints:
     """Points chosen by their place in the file alone. Depth cameras write each missed pixel as the same point."""
     rows = np.random.default_rng(0).choice(len(points), min(len(points), 2 * count), replace=False)
     sample = np.ascontiguousarray(points[rows], dtype=np.float64)
     _, firsts = np.unique(sample.view("V24"), return_index=True)
-    return sample[np.sort(firsts)[:count]]
+    return rows[np.sort(firsts)[:count]]
 
 
 def _belongs_to_room(points: Floats, is_surface: Bools, distances: Floats, neighbours: Ints) -> Bools:
