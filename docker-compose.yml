@@ -1,5 +1,6 @@
 # docker compose up                          the service, Redis and Prometheus, on loopback
 # docker compose --profile grafana up        adds the dashboard
+# VANTAGE3D_LLM_URL=http://llm:8080/v1 VANTAGE3D_LLM_MODEL=local docker compose --profile llm up
 # docker compose -f docker-compose.yml -f deploy/docker-compose.gpu.yml up
 name: vantage3d
 
@@ -11,6 +12,9 @@ services:
     environment:
       VANTAGE3D_REDIS_URL: redis://redis:6379/0
       VANTAGE3D_API_KEY: ${VANTAGE3D_API_KEY:-}
+      VANTAGE3D_LLM_URL: ${VANTAGE3D_LLM_URL:-}
+      VANTAGE3D_LLM_MODEL: ${VANTAGE3D_LLM_MODEL:-}
+      VANTAGE3D_LLM_API_KEY: ${VANTAGE3D_LLM_API_KEY:-}
     depends_on: [redis]
     init: true
     restart: unless-stopped
@@ -59,5 +63,15 @@ services:
     restart: unless-stopped
     logging: *logging
 
+  llm:
+    profiles: [llm]
+    image: ghcr.io/ggml-org/llama.cpp:server
+    command: [--hf-repo, Qwen/Qwen2.5-1.5B-Instruct-GGUF, --host, 0.0.0.0, --port, "8080", --parallel, "3"]
+    environment: {LLAMA_CACHE: /models}
+    volumes: ["llm:/models"]
+    restart: unless-stopped
+    logging: *logging
+
 volumes:
   prometheus:
+  llm:

@@ -27,6 +27,11 @@ groups:
         for: 5m
         labels: {severity: ticket}
         annotations: {summary: "A replica cannot reach Redis: scenes are not shared and cannot be deleted."}
+      - alert: Vantage3dLlmFallingBack
+        expr: (sum(rate(vantage3d_expansions_total{source="fallback"}[5m])) / sum(rate(vantage3d_expansions_total[5m]))) > 0.5
+        for: 15m
+        labels: {severity: ticket}
+        annotations: {summary: The LLM is of no use for most utterances; the dictionary stands in.}
       - alert: Vantage3dReloadRefused
         expr: sum(increase(vantage3d_reloads_total{result="refused"}[30m])) > 0
         labels: {severity: ticket}

@@ -12,6 +12,8 @@ tests:
       - {series: 'vantage3d_errors_total{code="overloaded", status="429"}', values: 0+1x30}
       - {series: 'vantage3d_stage_seconds_bucket{stage="queue", le="0.1"}', values: 0+100x30}
       - {series: 'vantage3d_stage_seconds_bucket{stage="queue", le="+Inf"}', values: 0+100x30}
+      - {series: 'vantage3d_expansions_total{source="llm"}', values: 0+90x30}
+      - {series: 'vantage3d_expansions_total{source="fallback"}', values: 0+10x30}
       - {series: vantage3d_redis_up, values: 1x30}
       - {series: 'vantage3d_reloads_total{result="refused"}', values: 0x30}
     alert_rule_test:
@@ -20,6 +22,7 @@ tests:
       - {eval_time: 25m, alertname: Vantage3dOverloaded}
       - {eval_time: 25m, alertname: Vantage3dQueueSlow}
       - {eval_time: 25m, alertname: Vantage3dRedisDown}
+      - {eval_time: 25m, alertname: Vantage3dLlmFallingBack}
       - {eval_time: 25m, alertname: Vantage3dReloadRefused}
   - name: each fault raises its alert
     interval: 1m
@@ -32,6 +35,7 @@ tests:
       - {series: 'vantage3d_stage_seconds_bucket{stage="queue", le="1"}', values: 0+10x30}
       - {series: 'vantage3d_stage_seconds_bucket{stage="queue", le="2.5"}', values: 0+100x30}
       - {series: 'vantage3d_stage_seconds_bucket{stage="queue", le="+Inf"}', values: 0+100x30}
+      - {series: 'vantage3d_expansions_total{source="fallback"}', values: 0+100x30}
       - {series: vantage3d_redis_up, values: 0x30}
       - {series: 'vantage3d_reloads_total{result="refused"}', values: 0x10 1x20}
     alert_rule_test:
@@ -60,6 +64,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: ticket}
             exp_annotations: {summary: "A replica cannot reach Redis: scenes are not shared and cannot be deleted."}
+      - eval_time: 25m
+        alertname: Vantage3dLlmFallingBack
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations: {summary: "The LLM is of no use for most utterances; the dictionary stands in."}
       - eval_time: 25m
         alertname: Vantage3dReloadRefused
         exp_alerts:

@@ -79,6 +79,7 @@ class Answer(Candidate):
     view_scores: list[ViewScore]
     candidates: list[Candidate]
     expanded_texts: list[str]
+    expanded_by: Literal["dictionary", "llm", "fallback"]
     objects_in_scene: int
     objects_read: int
     frame: Frame

@@ -1,0 +1,1 @@
+"""The service beside its baselines, and under stress: `python -m benchmarks.serving --help`."""

@@ -1,0 +1,87 @@
+"""Mixed requests through the client, while Redis is killed and comes back and a model is reloaded."""
+
+import asyncio
+import itertools
+import random
+import shutil
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import uvloop
+from benchmarks.serving import processes
+
+from vantage3d.runtime.store import ModelStore
+from vantage3d_client import AsyncClient, VantageError
+
+_CALLERS = 8
+_REDIS_DOWN_S = 4
+_MIX = {"stored": 900, "objects": 40, "get": 30, "store and delete": 20, "points": 5, "models": 4, "scan": 1}
+
+
+def soak(bench):
+    with tempfile.TemporaryDirectory() as folder, processes.redis_server() as redis:
+        store = ModelStore(shutil.copytree(ModelStore.shipped().root, Path(folder, "store")))
+        settings = {"model_store": store.root, "redis_url": redis.url, "reload_interval_s": 1, "device": "cpu"}
+        with processes.vantage3d(core=bench.server_core, **settings) as server:
+            run = _Soak(bench, server, redis, store)
+            uvloop.run(run.run())
+    yield (
+        f"{bench.soak_requests:,} mixed calls, Redis killed, a model reloaded",
+        f"{sum(run.failures.values())} failed {dict(run.failures) or ''}; {len(run.versions)} model versions answered;"
+        f" memory after each fifth {', '.join(f'{size / 2**20:.0f}' for size in run.memory)} MB",
+    )
+
+
+class _Soak:
+    def __init__(self, bench, server, redis, store):
+        self.failures, self.versions, self.memory = Counter(), set(), []
+        self._workload, self._total = bench.workload, bench.soak_requests
+        self._server, self._redis, self._store = server, redis, store
+        self._random = random.Random(0)
+
+    async def run(self):
+        numbered = enumerate(itertools.islice(itertools.cycle(self._workload.questions), self._total), start=1)
+        async with AsyncClient(self._server.url) as self._client:
+            self._scenes = {room: await self._client.upload(one) for room, one in self._workload.rooms.items()}
+            self._scans = [await self._client.upload(path) for path in list(self._workload.scans.values())[:2]]
+            async with asyncio.TaskGroup() as self._tasks:
+                for _ in range(_CALLERS):
+                    self._tasks.create_task(self._keep_calling(numbered))
+
+    async def _keep_calling(self, numbered):
+        for number, (room, text) in numbered:
+            if number == self._total // 2:
+                self._tasks.create_task(self._disturb())
+            try:
+                await self._call(self._random.choices(list(_MIX), _MIX.values())[0], room, text)
+            except VantageError as error:
+                self.failures[getattr(error, "code", type(error).__name__)] += 1
+            if number % (self._total // 5) == 0:
+                self.memory.append(self._server.family()[0].memory_info().rss)
+
+    async def _call(self, kind, room, text):
+        client, objects = self._client, self._workload.rooms[room]
+        match kind:
+            case "stored":
+                self.versions.add((await self._scenes[room].ground(text)).model.version)
+            case "objects":
+                await client.ground(objects, text)
+            case "get":
+                await client.scene(self._scenes[room].scene_id)
+            case "store and delete":
+                await (await client.upload(objects)).delete()
+            case "points":
+                await self._random.choice(self._scans).points()
+            case "models":
+                await client.models()
+            case "scan":
+                answer = await client.ground(self._random.choice(list(self._workload.scans.values())), text)
+                await (await client.scene(answer.scene_id)).delete()
+
+    async def _disturb(self):
+        entry = self._store.entry((await self._client.models()).default)
+        shutil.copytree(entry.folder, entry.folder.with_name(str(entry.version + 1)))
+        self._redis.kill()
+        await asyncio.sleep(_REDIS_DOWN_S)
+        await asyncio.to_thread(self._redis.start)

@@ -1,0 +1,97 @@
+"""The service under large uploads, overload and generated requests. Each function yields rows of the table."""
+
+import asyncio
+import itertools
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from time import perf_counter
+
+import httpx2
+import psutil
+import uvloop
+from benchmarks.serving import processes
+from benchmarks.serving.load import closed_loop, open_loop
+from benchmarks.serving.speed import CALLERS, serving
+
+_STEADY_RATE = 20
+_CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+
+
+def uploads(bench):
+    with tempfile.TemporaryDirectory() as folder, serving(bench) as (server, bodies):
+        paths = bench.workload.write_large_inputs(Path(folder), bench.points)
+        left = itertools.cycle(bodies)
+        calm, _, _ = uvloop.run(_meanwhile(server, left, asyncio.sleep(bench.seconds)))
+        yield f"{_STEADY_RATE} questions/s, no upload", f"p95 {calm.ms(95):.1f} ms"
+        for path in paths:
+            started = perf_counter()
+            asked, probes, peak = uvloop.run(_meanwhile(server, left, _upload(server, path)))
+            yield (
+                f"The same while {path.name} ({path.stat().st_size / 2**20:.0f} MB) is read",
+                f"p95 {asked.ms(95) / calm.ms(95):.2f}x, slowest probe {probes.ms(100):.0f} ms;"
+                f" read in {perf_counter() - started:.1f} s, peak memory {peak / 2**20:.0f} MB with the child",
+            )
+
+
+async def _upload(server, path):
+    body = ("--json", f"@{path}") if path.suffix == ".json" else ("--form", f"point_cloud=@{path}")
+    curl = await asyncio.create_subprocess_exec(
+        "curl", "--silent", "--fail-with-body", *body, f"{server.url}/scenes", stdout=subprocess.PIPE
+    )
+    answer, _ = await curl.communicate()
+    if curl.returncode:
+        raise RuntimeError(f"{path.name} was refused: {answer}")
+
+
+async def _meanwhile(server, bodies, work):
+    """Steady questions, probes and the peak of resident memory, for as long as `work` takes."""
+    task = asyncio.ensure_future(work)
+
+    def resident():
+        try:
+            return sum(process.memory_info().rss for process in server.family())
+        except psutil.NoSuchProcess:
+            return 0
+
+    async def peak():
+        most = 0
+        while not task.done():
+            most = max(most, await asyncio.to_thread(resident))
+            await asyncio.sleep(0.1)
+        return most
+
+    asked, probes, most, _ = await asyncio.gather(
+        open_loop(server.port, "/ground", bodies, _STEADY_RATE, task),
+        open_loop(server.port, "/health/ready", itertools.repeat(b""), _STEADY_RATE, task),
+        peak(),
+        task,
+    )
+    return asked.checked(), probes.checked(), most
+
+
+def overload(bench):
+    async def flood(port, bodies):
+        rate = 5 * (await closed_loop(port, bodies, CALLERS, bench.seconds / 3)).checked().rate
+        return rate, await open_loop(
+            port, "/ground", bodies, rate, asyncio.create_task(asyncio.sleep(4 * bench.seconds))
+        )
+
+    with serving(bench) as (server, bodies):
+        rate, tally = uvloop.run(flood(server.port, itertools.cycle(bodies)))
+        ready = httpx2.get(f"{server.url}/health/ready").status_code
+    yield (
+        f"Five times its load ({rate:.0f}/s) for {4 * bench.seconds:g} s",
+        f"statuses {dict(tally.statuses)}, {tally.rate:.0f} answers/s; /health/ready afterwards {ready}",
+    )
+
+
+def schema(bench):
+    with processes.vantage3d(core=bench.server_core) as server, tempfile.TemporaryDirectory() as folder:
+        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
+        command += ["--checks", _CHECKS, "--max-examples", str(bench.examples), "--seed", "0", "--no-color"]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        print(done.stdout, done.stderr, file=sys.stderr)
+        sent = server.log.count('"message": "request"')
+    yield "Schemathesis", f"{sent:,} requests; {'no failure' if done.returncode == 0 else 'FAILED, as printed above'}"

@@ -1,0 +1,1 @@
+"""HTTP: routes, request bodies, limits, logs and metrics."""

@@ -1,0 +1,135 @@
+"""The routes. Each parses, calls one function and formats."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import RedirectResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from vantage3d import __version__
+from vantage3d.api import openapi, upkeep
+from vantage3d.api.gate import Gate
+from vantage3d.api.metrics import Metrics
+from vantage3d.api.openapi import body, problems
+from vantage3d.api.service import Service
+from vantage3d.errors import InvalidInput
+from vantage3d.schemas.answers import Answer, ModelsInfo, SceneInfo
+from vantage3d.schemas.requests import GroundRequest, SceneRequest
+
+_POSTED = (400, 401, 413, 415, 422, 429, 503, 504)
+_LOOKED_UP = (401, 404, 422, 429, 504)
+_PLY = "application/octet-stream"
+
+
+def create_app(service: Service) -> FastAPI:
+    grounder, metrics = service.grounder, Metrics(service)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        chores = asyncio.gather(upkeep.follow_store(grounder, metrics), upkeep.sweep_scenes(grounder))
+        yield
+        chores.cancel()
+        await asyncio.gather(chores, return_exceptions=True)
+
+    app = FastAPI(
+        title="vantage3d",
+        version=__version__,
+        summary="A room and a sentence in; a box and the speaker's viewpoint out.",
+        lifespan=lifespan,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={HTTPException: _leave_to_gate},
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.add_middleware(Gate, settings=service.settings, metrics=metrics)
+    _add_scene_routes(app, service, metrics)
+    _add_operator_routes(app, service, metrics)
+    openapi.complete(app, has_key=service.settings.api_key is not None)
+    return app
+
+
+def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
+    grounder = service.grounder
+
+    @app.post("/ground", response_model=Answer, responses=problems(404, *_POSTED), openapi_extra=body(GroundRequest))
+    async def ground(request: Request) -> Response:
+        """Find the object that an utterance means, and the speaker's viewpoint."""
+        _check_query(request)
+        answer = await service.ground(request)
+        metrics.count_answer(answer)
+        return _json(answer)
+
+    @app.post("/scenes", response_model=SceneInfo, responses=problems(*_POSTED), openapi_extra=body(SceneRequest))
+    async def add_scene(request: Request) -> Response:
+        """Understand a scene once, to ask about it by its `scene_id`."""
+        _check_query(request)
+        return _json(await service.add_scene(request))
+
+    @app.get("/scenes/{scene_id}", response_model=SceneInfo, responses=problems(*_LOOKED_UP))
+    async def get_scene(scene_id: str) -> Response:
+        """A stored scene, as `POST /scenes` returned it."""
+        return _json(await service.look_up(partial(grounder.scene, scene_id)))
+
+    @app.delete("/scenes/{scene_id}", status_code=204, responses=problems(503, *_LOOKED_UP))
+    async def delete_scene(scene_id: str) -> None:
+        """Forget a scene, on every replica."""
+        await service.look_up(partial(grounder.delete_scene, scene_id))
+
+    @app.get(
+        "/scenes/{scene_id}/points",
+        response_class=Response,
+        responses={200: {"content": {_PLY: {}}}, **problems(*_LOOKED_UP)},
+    )
+    async def get_points(request: Request, scene_id: str, object_id: str | None = None) -> Response:
+        """A binary PLY of the kept points, or of one object's, with colour and each one's index in `objects`."""
+        _check_query(request, "object_id")
+        return Response(await service.look_up(partial(grounder.scene_points, scene_id, object_id)), media_type=_PLY)
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return RedirectResponse("docs")
+
+
+def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
+    @app.get("/models", responses=problems(401))
+    async def get_models() -> ModelsInfo:
+        """The models in use, their licence and accuracy, and the device that they really run on."""
+        return service.grounder.models()
+
+    @app.post("/models/reload", responses=problems(401, 503))
+    async def reload_models() -> ModelsInfo:
+        """Switch this replica to the newest versions in the model store now. Broken ones are refused."""
+        return await upkeep.reload_models(service.grounder, metrics)
+
+    @app.get("/health/live", name="live", responses=problems(503), openapi_extra={"security": []})
+    @app.get("/health/ready", name="ready", responses=problems(503), openapi_extra={"security": []})
+    async def health() -> dict[str, str]:
+        """The port opens only after warm-up; from then on this succeeds while the worker that runs the models does."""
+        service.check_health()
+        return {"status": "ok"}
+
+    @app.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}, **problems(401)})
+    async def get_metrics() -> Response:
+        """For Prometheus."""
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _json(model: BaseModel) -> Response:
+    return Response(model.model_dump_json(), media_type="application/json")
+
+
+def _check_query(request: Request, *known: str) -> None:
+    """A field put in the URL by mistake, such as `?units=mm`, must not be passed over."""
+    for name in request.query_params if request.scope["query_string"] else ():
+        if name not in known:
+            raise InvalidInput(f"`{name[:64]}`: is an unknown query parameter. Fields go in the body.")
+
+
+async def _leave_to_gate(_: Request, error: Exception) -> Response:
+    raise error

@@ -1,0 +1,180 @@
+"""The `vantage3d` command. Heavy imports wait until a command runs, so that `--help` is quick."""
+
+import inspect
+import json
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from pydantic import HttpUrl, SecretStr
+
+from vantage3d import __version__
+from vantage3d.errors import InvalidInput, Unavailable, VantageError
+from vantage3d.settings import Settings, variable
+
+DEMO = "demo"
+
+_OFFLINE = {
+    "prepare": "Turn a released data set into training data.",
+    "synthesize": "Generate rooms or viewpoint supervision.",
+    "train": "Train a model.",
+    "evaluate": "Measure a model store on the benchmarks.",
+    "export": "Write a trained model to a model store.",
+}
+_TRAIN_EXTRA = ("torch", "transformers", "onnx", "onnxscript", "jaxtyping")
+
+app = typer.Typer(
+    help="3D visual grounding: from a room scan and a sentence to a box and the speaker's viewpoint.",
+    epilog='Examples:\n\nvantage3d ground demo "the chair closest to the desk"\n\nvantage3d serve --port 8000',
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
+    pass
+
+
+@app.command(
+    epilog="\n\n".join(
+        [
+            "Examples:",
+            'vantage3d ground room.ply "facing the window, the chair on the left"',
+            'vantage3d ground demo "the bed" "the chair closest to the desk"',
+            'vantage3d ground boxes.json "the cup on my left" --up y --position 0,1.5,0 --direction 0,0,-1 --json',
+        ]
+    )
+)
+def ground(
+    scan: Annotated[str, typer.Argument(help=f"A scan file, a .json list of objects, or `{DEMO}` for the demo room.")],
+    utterances: Annotated[list[str], typer.Argument(help="One or more English sentences, each in quotes.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the body of POST /ground, a line each.")] = False,
+    image: Annotated[Path | None, typer.Option(help="Draw the answer. Not supported yet.")] = None,
+    objects: Annotated[Path | None, typer.Option(help="A JSON list of your own detections in the scan.")] = None,
+    up: Annotated[str | None, typer.Option(help="auto, x, y, z, -x, -y, -z, or a vector X,Y,Z.")] = None,
+    units: Annotated[str | None, typer.Option(help="auto, m, cm, mm, ft, in, or the metres in one unit.")] = None,
+    handedness: Annotated[Literal["right", "left"] | None, typer.Option(help="left for Unity and Unreal.")] = None,
+    position: Annotated[str | None, typer.Option(help="Where the speaker stands: X,Y,Z.")] = None,
+    direction: Annotated[str | None, typer.Option(help="Where the speaker looks: X,Y,Z.")] = None,
+    viewpoint: Annotated[str | None, typer.Option(help="Both, as the JSON of the API's `viewpoint`.")] = None,
+    model: Annotated[str | None, typer.Option(help="viewrefer, vppnet or ensemble; by default the best.")] = None,
+    top_k: Annotated[int | None, typer.Option(help="How many candidates; 5 by default.")] = None,
+    model_store: Annotated[Path | None, typer.Option(help="A folder of models, in place of the shipped ones.")] = None,
+    device: Annotated[Literal["auto", "cpu", "cuda"] | None, typer.Option(help="Where the models run.")] = None,
+) -> None:
+    """Find the object that a sentence means, with no server."""
+    if image is not None:
+        raise InvalidInput("--image is not supported yet.")
+    if viewpoint is not None and (position or direction):
+        raise InvalidInput("Give --viewpoint, or --position and --direction, not both.")
+    pose = {name: _flag(text) for name, text in (("position", position), ("direction", direction)) if text}
+    scene = {"up": _flag(up), "units": _flag(units), "handedness": handedness, **_scene(scan, objects)}
+    question = {"viewpoint": pose or _flag(viewpoint), "model": model, "top_k": top_k}
+
+    from vantage3d import terminal
+
+    with terminal.progress("Reading the scan"):
+        from vantage3d.grounder import Grounder
+
+        with Grounder(model_store=model_store, device=device) as grounder:
+            answers = list(grounder.ground_many({**scene, **question, "utterance": text} for text in utterances))
+    if as_json:
+        sys.stdout.buffer.write("".join(answer.model_dump_json() + "\n" for answer in answers).encode())
+    else:
+        print("\n\n".join(map(terminal.describe, answers)))
+
+
+def _scene(scan: str, objects: Path | None) -> dict[str, Any]:
+    if scan.lower().endswith(".json"):
+        if objects is not None:
+            raise InvalidInput(f"{scan} is a list of objects already, so --objects cannot go with it.")
+        return {"objects": _read_objects(Path(scan))}
+    if scan == DEMO:
+        from vantage3d.demo import DEMO_ROOM
+
+        scan = str(DEMO_ROOM)
+    return {"point_cloud": scan, "objects": None if objects is None else _read_objects(objects)}
+
+
+def _read_objects(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{path} is not valid JSON: {error}.") from error
+
+
+def _flag(text: str | None) -> Any:
+    """A number, numbers between commas, or JSON. Anything else stays text, for the request's own check."""
+    if text is None:
+        return None
+    try:
+        numbers = [float(part) for part in text.split(",")]
+        return numbers if len(numbers) > 1 else numbers[0]
+    except ValueError:
+        pass
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def serve(**given: Any) -> None:
+    """Run the HTTP service. Each flag is also the variable named beside it."""
+    settings = Settings.load(**given)
+    from vantage3d.api import server
+
+    server.serve(settings)
+
+
+def _setting_flag(name: str) -> inspect.Parameter:
+    """The flag is `None` unless it is given, which leaves variables and defaults to `Settings`."""
+    field = Settings.model_fields[name]
+    kind: Any = str if field.annotation in (SecretStr | None, HttpUrl | None) else field.annotation
+    default = False if field.default is None else str(field.default)
+    option = typer.Option(help=f"{field.description} ({variable(name)})", show_default=default)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
+    )
+
+
+def _forward(context: typer.Context) -> None:
+    if not all(map(find_spec, _TRAIN_EXTRA)):
+        raise Unavailable(f'`{context.info_name}` needs the train extra. In the checkout: pip install ".[train]"')
+    from vantage3d_training.commands import app as offline
+
+    offline(args=[str(context.info_name), *context.args], prog_name="vantage3d")
+
+
+serve.__signature__ = inspect.Signature(list(map(_setting_flag, Settings.model_fields)))  # type: ignore[attr-defined]
+app.command(epilog="Example:\n\nvantage3d serve --host 0.0.0.0 --redis-url redis://localhost:6379/0")(serve)
+for _name, _summary in _OFFLINE.items():
+    app.command(
+        _name,
+        help=_summary,
+        rich_help_panel="Offline commands (the train extra)",
+        add_help_option=False,
+        context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    )(_forward)
+
+
+def main() -> None:
+    """Exit with 2 for bad input, and with 1 for any other failure."""
+    try:
+        app(prog_name="vantage3d")
+    except VantageError as error:
+        print("error:", *str(error).split(), file=sys.stderr)
+        sys.exit(2 if isinstance(error, InvalidInput) else 1)

@@ -1,0 +1,137 @@
+"""From what a caller sent to a scene: read, find the frame, then detect objects or take the caller's."""
+
+import hashlib
+import itertools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from vantage3d import __version__
+from vantage3d.clouds import Cloud, cloud_from_rows, read_cloud
+from vantage3d.errors import InvalidInput
+from vantage3d.geometry.arrays import Ints
+from vantage3d.geometry.boxes import Box
+from vantage3d.geometry.frames import AXES, Frame
+from vantage3d.runtime.store import ModelStore
+from vantage3d.scene.detector import Detector
+from vantage3d.scene.scene import KeptPoints, Scene
+from vantage3d.scene.table import ObjectTable
+from vantage3d.scene.upright import upright_boxes, upright_cloud
+from vantage3d.schemas.answers import BoxInfo, FrameInfo, SceneObject
+from vantage3d.schemas.requests import GivenObject, SceneRequest
+
+KEPT_POINTS = 200_000
+_DESCRIPTION = {"objects", "up", "units", "handedness"}
+
+
+def scene_key(request: SceneRequest, model_checksum: str) -> str:
+    """A digest of the request's scene fields, this release, and the model that detects or names its objects."""
+    digest = hashlib.sha256(f"{__version__} {model_checksum} {request.model_dump_json(include=_DESCRIPTION)}".encode())
+    if request.point_cloud is not None:
+        digest.update(request.point_cloud.suffix.encode(errors="replace"))
+        try:
+            with request.point_cloud.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        except OSError as error:
+            raise InvalidInput(f"{request.point_cloud} cannot be read: {error.strerror}.") from error
+    elif request.points is not None:
+        digest.update(f"{request.points.dtype}{request.points.shape}".encode())
+        digest.update(np.ascontiguousarray(request.points).data)
+    return digest.hexdigest()
+
+
+def understand_objects(request: SceneRequest, key: str, name_objects: Callable[[ObjectTable], ObjectTable]) -> Scene:
+    """The scene of a caller's objects that come without points."""
+    frame = _frame_of_objects(request)
+    boxes, table = _bring_in(request.objects or [], frame)
+    if not all(table.labels):
+        table = name_objects(table)
+    return _given_scene(request, key, frame, boxes, table, None)
+
+
+def understand_points(request: SceneRequest, key: str, store: ModelStore, max_points: int, threads: int) -> Scene:
+    """The scene of a scan, with the caller's objects if there are any.
+
+    It loads a detector of its own, on the CPU, so that the service can run all of it in a child process.
+    """
+    frame, cloud = _upright(request, _read(request, max_points))
+    detector = Detector(store, device="cpu", threads=threads)
+    if request.objects:
+        boxes, table = _bring_in(request.objects, frame)
+        table, rows = detector.describe(cloud, table)
+        return _given_scene(request, key, frame, boxes, table, _keep(cloud, rows))
+    found = detector.detect(cloud)
+    table = found.objects
+    if len(table) == 0:
+        raise InvalidInput("No object was found in the scan.", "no_objects")
+    boxes = list(map(frame.box_to_caller, table.centers, table.sizes, table.yaws))
+    objects = [
+        SceneObject(id=row, label=guesses[0][0], confidence=confidence, box=BoxInfo.from_box(box))
+        for row, (guesses, confidence, box) in enumerate(zip(table.labels, found.confidences, boxes, strict=True))
+    ]
+    kept = _keep(cloud, found.point_objects)
+    return Scene(key, frame, _frame_info(request, frame), objects, table, found.structure, kept)
+
+
+def _read(request: SceneRequest, max_points: int) -> Cloud:
+    if request.point_cloud is not None:
+        return read_cloud(request.point_cloud, filename=request.point_cloud.name, max_points=max_points)
+    return cloud_from_rows(np.asarray(request.points), max_points=max_points)
+
+
+def _upright(request: SceneRequest, cloud: Cloud) -> tuple[Frame, Cloud]:
+    """Where the points are too few to be a room, the caller's objects give the frame."""
+    try:
+        return upright_cloud(cloud, request.frame_options)
+    except InvalidInput as error:
+        if error.code != "not_a_room" or not request.objects:
+            raise
+    frame = _frame_of_objects(request)
+    return frame, Cloud(frame.points_to_room(cloud.points).astype(np.float32), cloud.colors)
+
+
+def _frame_of_objects(request: SceneRequest) -> Frame:
+    options, objects = request.frame_options, request.objects or []
+    up = options.up_vector or AXES["z"]
+    return upright_boxes([given.box(up) for given in objects], [given.label for given in objects], options)
+
+
+def _bring_in(objects: Sequence[GivenObject], frame: Frame) -> tuple[list[Box], ObjectTable]:
+    boxes = [given.box(frame.up) for given in objects]
+    colors = np.array([given.color or (np.nan,) * 3 for given in objects])
+    labels = tuple(
+        () if given.label is None else ((given.label, 1.0 if given.score is None else given.score),)
+        for given in objects
+    )
+    return boxes, ObjectTable(*frame.boxes_to_room(boxes), colors, labels)
+
+
+def _given_scene(
+    request: SceneRequest, key: str, frame: Frame, boxes: Sequence[Box], table: ObjectTable, points: KeptPoints | None
+) -> Scene:
+    objects = [
+        SceneObject(id=object_id, label=guesses[0][0], confidence=guesses[0][1], box=BoxInfo.from_box(box))
+        for object_id, guesses, box in zip(_ids(request.objects or []), table.labels, boxes, strict=True)
+    ]
+    return Scene(key, frame, _frame_info(request, frame), objects, table, None, points)
+
+
+def _ids(objects: Sequence[GivenObject]) -> list[int | str]:
+    """An object with no id gets its index, or a number past the last index if the caller used that for another."""
+    taken = {str(given.id) for given in objects}
+    spare = (number for number in itertools.count(len(objects)) if str(number) not in taken)
+    return [
+        given.id if given.id is not None else next(spare) if str(row) in taken else row
+        for row, given in enumerate(objects)
+    ]
+
+
+def _frame_info(request: SceneRequest, frame: Frame) -> FrameInfo:
+    return FrameInfo(up=frame.up, metres_per_unit=frame.metres_per_unit, handedness=request.frame_options.handedness)
+
+
+def _keep(cloud: Cloud, rows: Ints) -> KeptPoints:
+    count = len(rows)
+    kept = np.sort(np.random.default_rng(0).choice(count, min(count, KEPT_POINTS), replace=False))
+    colors = None if cloud.colors is None else cloud.colors[kept]
+    return KeptPoints(Cloud(cloud.points[kept].astype(np.float32), colors), rows[kept].astype(np.int32))

@@ -1,0 +1,134 @@
+"""What a caller gets. Every coordinate and direction is in the caller's own frame and units."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from vantage3d.geometry.boxes import Box, Quaternion, Vector
+
+ExpandedBy = Literal["dictionary", "llm", "fallback"]
+
+
+class _Returned(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class BoxInfo(_Returned):
+    """An oriented box."""
+
+    center: Vector
+    size: Vector
+    """Full lengths along the box's own x, y and z."""
+    wxyz: Quaternion
+    """Box to scene."""
+    corners: list[Vector]
+    """Eight; bits 0, 1 and 2 of the index choose +x, +y and +z."""
+
+    @classmethod
+    def from_box(cls, box: Box) -> Self:
+        return cls(center=box.center, size=box.size, wxyz=box.wxyz, corners=box.corners.tolist())
+
+
+class FrameInfo(_Returned):
+    """The caller's frame, as it was used."""
+
+    up: Vector
+    metres_per_unit: float
+    handedness: Literal["right", "left"]
+
+
+class SceneObject(_Returned):
+    """A detected object, or one of the caller's."""
+
+    id: int | str
+    label: str
+    confidence: float
+    """The detector's confidence in it."""
+    box: BoxInfo
+
+
+class SceneInfo(_Returned):
+    """A stored scene. It never changes."""
+
+    scene_id: str
+    expires_at: datetime
+    frame: FrameInfo
+    objects: list[SceneObject]
+
+
+class Candidate(_Returned):
+    """An object that the utterance may mean."""
+
+    object_id: int | str
+    label: str
+    confidence: float
+    """The calibrated chance that it is the one meant."""
+    box: BoxInfo
+
+
+class Viewpoint(_Returned):
+    """Where the speaker stands and looks."""
+
+    position: Vector
+    direction: Vector
+    """The unit vector that the speaker faces."""
+    confidence: float
+    source: Literal["given", "predicted"]
+    view_dependent: bool
+    """Whether the answer depends on the viewpoint."""
+
+
+class ViewScore(_Returned):
+    """How well the utterance fits a speaker who faces `direction`."""
+
+    direction: Vector
+    score: float
+
+
+class ModelVersion(_Returned):
+    name: str
+    version: str
+
+
+class Answer(Candidate):
+    """The object that the utterance means, and the speaker's viewpoint."""
+
+    found: bool
+    """False where nothing in the scene fits the utterance; `box` is then only the best guess."""
+    viewpoint: Viewpoint
+    view_scores: list[ViewScore]
+    """One for each view; the scores sum to 1."""
+    candidates: list[Candidate]
+    """Best first."""
+    expanded_texts: list[str]
+    """The texts that were grounded, the utterance first."""
+    expanded_by: ExpandedBy
+    """`fallback` is the dictionary, where an LLM is set but gave nothing of use in time."""
+    objects_in_scene: int
+    objects_read: int
+    """Fewer than `objects_in_scene` where the model read only those that matter most to the utterance."""
+    frame: FrameInfo
+    scene_id: str | None
+    """For the next question. Null for objects without points, unless they were stored."""
+    model: ModelVersion
+    timing_ms: dict[str, float]
+    """Time per stage, and the `total`."""
+
+
+class ModelInfo(ModelVersion):
+    """A model that is in use."""
+
+    licence: str
+    accuracy: dict[str, float]
+    """As measured and recorded in its manifest."""
+    device: Literal["cpu", "cuda"]
+
+
+class ModelsInfo(_Returned):
+    """The models that are in use."""
+
+    default: str
+    device: Literal["cpu", "cuda"]
+    """Where the grounding models really run."""
+    models: list[ModelInfo]

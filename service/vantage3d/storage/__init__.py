@@ -1,0 +1,1 @@
+"""Scenes, in process or in Redis."""

@@ -1,0 +1,90 @@
+"""A stored scene as bytes: a NumPy archive, whose checksums catch corruption and which holds no pickle."""
+
+import io
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from vantage3d.clouds.cloud import Cloud
+from vantage3d.geometry.frames import Frame
+from vantage3d.scene.scene import KeptPoints, Scene
+from vantage3d.scene.table import Guesses, ObjectTable
+from vantage3d.schemas.answers import FrameInfo, SceneInfo, SceneObject
+
+FORMAT_VERSION: Literal[1] = 1
+_COLUMNS = ("centers", "sizes", "yaws", "colors")
+
+
+@dataclass(frozen=True)
+class StoredScene:
+    """A scene under one of its ids."""
+
+    scene_id: str
+    expires_at: float
+    """Seconds since 1970."""
+    scene: Scene
+
+    @property
+    def info(self) -> SceneInfo:
+        expiry = datetime.fromtimestamp(self.expires_at, UTC)
+        return SceneInfo(
+            scene_id=self.scene_id, expires_at=expiry, frame=self.scene.frame_info, objects=self.scene.objects
+        )
+
+
+class _Header(BaseModel):
+    format_version: Literal[1]
+    scene_id: str
+    expires_at: float
+    key: str
+    frame: Frame
+    frame_info: FrameInfo
+    objects: list[SceneObject]
+    labels: dict[str, tuple[Guesses, ...]]
+    """Those of each table in the archive."""
+
+
+def encode(stored: StoredScene) -> bytes:
+    scene = stored.scene
+    tables = {"objects": scene.table} | ({} if scene.structure is None else {"structure": scene.structure})
+    header = _Header(
+        format_version=FORMAT_VERSION,
+        scene_id=stored.scene_id,
+        expires_at=stored.expires_at,
+        key=scene.key,
+        frame=scene.frame,
+        frame_info=scene.frame_info,
+        objects=scene.objects,
+        labels={name: table.labels for name, table in tables.items()},
+    )
+    arrays: dict[str, NDArray[Any]] = {"header": np.frombuffer(header.model_dump_json().encode(), np.uint8)}
+    arrays |= {f"{name}_{column}": getattr(table, column) for name, table in tables.items() for column in _COLUMNS}
+    if scene.points is not None:
+        arrays |= {"points": scene.points.cloud.points, "rows": scene.points.rows}
+        if scene.points.cloud.colors is not None:
+            arrays["colors"] = scene.points.cloud.colors
+    archive = io.BytesIO()
+    np.savez(archive, allow_pickle=False, **arrays)
+    return archive.getvalue()
+
+
+def decode(content: bytes) -> StoredScene | None:
+    """The scene, or `None` for bytes that are not one."""
+    try:
+        arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
+        header = _Header.model_validate_json(arrays["header"].tobytes())
+        tables = {
+            name: ObjectTable(**{column: arrays[f"{name}_{column}"] for column in _COLUMNS}, labels=labels)
+            for name, labels in header.labels.items()
+        }
+        kept = KeptPoints(Cloud(arrays["points"], arrays.get("colors")), arrays["rows"]) if "rows" in arrays else None
+    except Exception:  # zipfile, NumPy and pydantic raise many unrelated types between them
+        return None
+    scene = Scene(
+        header.key, header.frame, header.frame_info, header.objects, tables["objects"], tables.get("structure"), kept
+    )
+    return StoredScene(header.scene_id, header.expires_at, scene)

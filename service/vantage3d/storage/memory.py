@@ -1,0 +1,52 @@
+"""A cache in this process."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from cachetools import Cache, LRUCache
+
+Value = TypeVar("Value")
+
+
+class MemoryCache(Generic[Value]):
+    """Keeps the most recently used values within a limit on their total size. Safe to share between threads."""
+
+    def __init__(self, limit: int, size_of: Callable[[Value], int]) -> None:
+        self.lookups: Counter[str] = Counter(hit=0, miss=0)
+        # A value larger than the limit counts as just that large, so that it is kept until the next one comes.
+        self._values: LRUCache[str, Value] = LRUCache(limit, lambda value: min(size_of(value), limit))
+        self._lock = threading.Lock()
+
+    def get(self, key: str) -> Value | None:
+        with self._lock:
+            value = self._values.get(key)
+            self.lookups["miss" if value is None else "hit"] += 1
+            return value
+
+    def peek(self, key: str) -> Value | None:
+        """The value, without counting as a use of it."""
+        with self._lock:
+            return Cache.__getitem__(self._values, key) if key in self._values else None
+
+    def put(self, key: str, value: Value) -> None:
+        with self._lock:
+            self._values[key] = value
+
+    def pop(self, key: str) -> Value | None:
+        with self._lock:
+            return self._values.pop(key, None)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()
+
+    def snapshot(self) -> list[Value]:
+        """Every value, without counting as a use of it."""
+        with self._lock:
+            return [Cache.__getitem__(self._values, key) for key in self._values]
+
+    @property
+    def size(self) -> float:
+        return self._values.currsize

@@ -1,0 +1,40 @@
+"""Answers and progress, for a person at a terminal."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+
+from rich.console import Console
+
+from vantage3d.schemas.answers import Answer, Candidate
+
+_WORTH_NAMING = 0.01
+
+
+def progress(activity: str) -> AbstractContextManager[object]:
+    """A spinner on stderr, if that is a terminal."""
+    return Console(stderr=True).status(activity) if sys.stderr.isatty() else nullcontext()
+
+
+def describe(answer: Answer) -> str:
+    """A few lines, in the scan's own frame and units."""
+    view = answer.viewpoint
+    rows = {
+        "object": _name(answer) if answer.found else f"nothing in the scene fits; the best guess is {_name(answer)}",
+        "box": f"centre {_numbers(answer.box.center)}, size {_numbers(answer.box.size)}",
+        "speaker": f"at {_numbers(view.position)}, facing {_numbers(view.direction)} ({view.source}"
+        + ("; the answer depends on it)" if view.view_dependent else ")"),
+        "or else": ", ".join(_name(other) for other in answer.candidates[1:] if other.confidence >= _WORTH_NAMING),
+    }
+    if answer.objects_read < answer.objects_in_scene:
+        rows["read"] = f"the {answer.objects_read} of {answer.objects_in_scene} objects that matter most"
+    lines = [f'"{answer.expanded_texts[0]}"', *(f"  {name:8}{text}" for name, text in rows.items() if text)]
+    return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+
+
+def _name(candidate: Candidate) -> str:
+    return f"{candidate.label} (id {candidate.object_id}, {candidate.confidence:.0%})"
+
+
+def _numbers(vector: Iterable[float]) -> str:
+    return "(" + ", ".join(f"{number:z.2f}" for number in vector) + ")"
