@@ -9,7 +9,7 @@ PACKAGE = Path(vantage3d.__file__).parent
 LAYERS = [
     {"__main__"},
     {"cli"},
-    {"api", "terminal", "viewer"},
+    {"api", "terminal", "pictures"},
     {"grounder"},
     {"answering"},
     {"storage", "runtime", "scene", "language", "demo"},

@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import RedirectResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
@@ -16,6 +15,7 @@ from vantage3d.api import openapi, upkeep
 from vantage3d.api.gate import Gate
 from vantage3d.api.metrics import Metrics
 from vantage3d.api.openapi import body, problems
+from vantage3d.api.page import add_page
 from vantage3d.api.service import Service
 from vantage3d.errors import InvalidInput
 from vantage3d.schemas.answers import Answer, ModelsInfo, SceneInfo
@@ -50,6 +50,7 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(Gate, settings=service.settings, metrics=metrics)
     _add_scene_routes(app, service, metrics)
     _add_operator_routes(app, service, metrics)
+    add_page(app)
     openapi.complete(app, has_key=service.settings.api_key is not None)
     return app
 
@@ -90,10 +91,6 @@ def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
         """A binary PLY of the kept points, or of one object's, with colour and each one's index in `objects`."""
         _check_query(request, "object_id")
         return Response(await service.look_up(partial(grounder.scene_points, scene_id, object_id)), media_type=_PLY)
-
-    @app.get("/", include_in_schema=False)
-    async def home() -> Response:
-        return RedirectResponse("docs")
 
 
 def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:

@@ -19,7 +19,7 @@ from vantage3d.settings import Settings, variable
 
 log = logging.getLogger(__name__)
 
-PUBLIC = re.compile(r"/|/health/(live|ready)")
+PUBLIC = re.compile(r"/|/viewer/.*|/health/(live|ready)")
 """The paths that need no key."""
 _UNLOGGED = {"/health/live", "/health/ready", "/metrics"}
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")

@@ -1,0 +1,82 @@
+// A scene as it is drawn: its objects and points in the room's frame, and the measures that the view needs.
+
+import { Box3, Vector3 } from "./vendor/three.min.js";
+import { Frame } from "./frame.js";
+
+const STRAYS = 0.003;
+const VOXEL = 0.12;
+const CEILING_DEPTH = 0.2;
+const HIGHEST_CUT = 2.3;
+
+/** Takes the body of `POST /scenes`, and the columns of its points if it has any. */
+export function buildRoom(scene, columns) {
+  const frame = new Frame(scene.frame, scene.objects[0].box.center);
+  const objects = scene.objects.map((object) => ({ ...object, corners: frame.cornersToRoom(object.box) }));
+  const points = columns && pointsOf(columns, frame);
+  const corners = objects.flatMap((object) => object.corners);
+  const bounds = points ? boundsOf(points.positions) : new Box3().setFromPoints(corners);
+  const floor = bounds.min.z;
+  const height = bounds.max.z - floor;
+  const cut = height > 2 ? Math.min(height - CEILING_DEPTH, HIGHEST_CUT) : height + CEILING_DEPTH;
+  const heading = headingOf(objects, bounds.getCenter(new Vector3()));
+  return {
+    frame,
+    objects,
+    points,
+    bounds,
+    floor,
+    height,
+    cut,
+    heading,
+    outline: points ? sample(points.positions) : corners,
+  };
+}
+
+function pointsOf({ x, y, z, red, green, blue, object_index: objectIndex }, frame) {
+  const positions = new Float32Array(3 * x.length);
+  const colors = red && new Uint8Array(3 * x.length);
+  for (let row = 0; row < x.length; row++) {
+    frame.pointToRoom([x[row], y[row], z[row]]).toArray(positions, 3 * row);
+    colors?.set([red[row], green[row], blue[row]], 3 * row);
+  }
+  return {
+    count: x.length,
+    positions,
+    colors,
+    objectIndex: Float32Array.from(objectIndex),
+    spacing: spacingOf(positions),
+  };
+}
+
+function boundsOf(positions) {
+  const sorted = [0, 1, 2].map((axis) => positions.filter((_, at) => at % 3 === axis).sort());
+  const corner = (share) => new Vector3(...sorted.map((values) => values[Math.floor(share * (values.length - 1))]));
+  return new Box3(corner(STRAYS), corner(1 - STRAYS));
+}
+
+/** The usual distance between neighbours, from the area of the voxels that the surfaces pass through. */
+function spacingOf(positions) {
+  const voxels = new Set();
+  for (let at = 0; at < positions.length; at += 3) {
+    const [x, y, z] = [0, 1, 2].map((axis) => Math.floor(positions[at + axis] / VOXEL));
+    voxels.add((x * 2 ** 15 + y) * 2 ** 15 + z);
+  }
+  return VOXEL * Math.sqrt(voxels.size / (positions.length / 3));
+}
+
+/** Of the four directions along the largest object's sides, the one in which it lies from the room's middle. */
+function headingOf(objects, middle) {
+  const edgesOf = ({ corners }) => [1, 2, 4].map((corner) => corners[corner].clone().sub(corners[0]));
+  const volumeOf = (object) => edgesOf(object).reduce((volume, edge) => volume * edge.length(), 1);
+  const largest = objects.reduce((best, object) => (volumeOf(object) > volumeOf(best) ? object : best));
+  const [side] = edgesOf(largest).sort((a, b) => Math.hypot(b.x, b.y) - Math.hypot(a.x, a.y));
+  const lean = largest.corners[0].clone().lerp(largest.corners[7], 0.5).sub(middle);
+  const [along, quarter] = [Math.atan2(side.y, side.x), Math.PI / 2];
+  return along + Math.round((Math.atan2(lean.y, lean.x) - along) / quarter) * quarter;
+}
+
+function sample(positions, most = 2000) {
+  const count = positions.length / 3;
+  const length = Math.min(count, most);
+  return Array.from({ length }, (_, at) => new Vector3().fromArray(positions, 3 * Math.floor((at * count) / length)));
+}
