@@ -67,7 +67,7 @@ class Settings(BaseSettings):
     """The most objects that a caller may send."""
     max_upload_mb: float = Field(1024, gt=0)
     """The largest request body."""
-    max_uploads: int = Field(16, ge=1)
+    max_uploads: int = Field(64, ge=1)
     """Scenes being received, waiting or being read at once; more get a 429."""
     readers: int = Field(2, ge=1)
     """Child processes that read scans at once."""

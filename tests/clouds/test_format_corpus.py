@@ -19,7 +19,7 @@ def test_every_file_gives_its_expected_count_and_bounds(data):
             with pytest.raises(InvalidInput, match="x, y or z"):
                 read_cloud(path)
             continue
-        contents = read_contents(path)
+        _, contents = read_contents(path)
         assert isinstance(contents, list) == facts.get("mesh", False), name
         vertices = contents.points if isinstance(contents, Cloud) else np.concatenate([m.vertices for m in contents])
         assert len(vertices) == facts["points"], name

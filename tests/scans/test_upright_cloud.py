@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import trimesh
 from benchmarks.scans.rooms import SIZE, room_cloud
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
@@ -137,3 +138,14 @@ def test_a_real_bathroom_lounge_and_kitchen_stand_up_from_any_side(data, name):
     frame, _ = upright(TILT.apply(points) * 1000)
     assert frame.metres_per_unit == 0.001
     assert frame.up @ TILT.apply((0, 0, 1)) > np.cos(np.radians(3))
+
+
+def test_a_glb_says_that_y_is_up_which_settles_a_doubt_but_does_not_overrule_the_room(tmp_path):
+    def through_glb(points):
+        path = tmp_path / "room.glb"
+        path.write_bytes(trimesh.PointCloud(points).export(file_type="glb"))
+        return upright_cloud(read_cloud(path), FrameOptions())[0].up
+
+    cube = np.random.default_rng(0).uniform(-1, 1, (20_000, 3))
+    assert through_glb(1.3 * cube / np.abs(cube).max(axis=1, keepdims=True)) == (0, 1, 0)
+    assert through_glb(ROOM.points) == (0, 0, 1)

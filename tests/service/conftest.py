@@ -8,12 +8,12 @@ import httpx2
 import numpy as np
 import pytest
 from benchmarks.serving import processes
-from vantage3d.demo import DEMO_ROOM
 
 from vantage3d import Grounder
 from vantage3d.api.server import create_server
 from vantage3d.api.service import Service
 from vantage3d.clouds import read_cloud
+from vantage3d.demo import DEMO_ROOM
 from vantage3d.runtime.store import ModelStore
 
 

@@ -44,6 +44,7 @@ def test_a_scene_answers_on_every_replica_and_once_deleted_on_none(replicas, key
     second.delete_scene(scene.scene_id)
     assert not answers(first, scene) and not answers(second, scene)
     assert not keys.keys(f"*{scene.scene_id}")
+    assert all(keys.ttl(name) > 0 for name in keys.scan_iter())
     assert answers(first, twin)
 
 

@@ -4,19 +4,20 @@ import io
 import re
 import tempfile
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-import numpy as np
 from pydantic_core import from_json
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from vantage3d.api.problems import MalformedBody
+from vantage3d.clouds import cloud_from_rows, write_ply
 from vantage3d.errors import InvalidInput, UnknownFormat
 from vantage3d.schemas.requests import GroundRequest, SceneRequest
+from vantage3d.settings import Settings
 
 Request = TypeVar("Request", bound=SceneRequest)
 
@@ -41,14 +42,15 @@ class Parts:
         """Whether there is more to parse, the scan aside, than the event loop should."""
         return any(isinstance(content, Path) for name, content in self.contents.items() if name != _SCAN)
 
-    def parse(self, kind: type[Request], max_objects: int) -> Request:
-        request = kind.parse(self._fields(), max_objects=max_objects)
+    def parse(self, kind: type[Request], settings: Settings) -> Request:
+        request = kind.parse(self._fields(), max_objects=settings.max_objects)
         spooled = self.contents.get("points", self.contents.get(_WHOLE))
         if request.points is None or not isinstance(spooled, Path):
             return request
         # Many points stay on disk, out of the memory of the process that serves.
-        np.save(spooled.with_name("points.npy"), request.points)
-        return request.model_copy(update={"points": None, _SCAN: spooled.with_name("points.npy")})
+        path = spooled.with_name("points.ply")
+        path.write_bytes(write_ply(cloud_from_rows(request.points, max_points=settings.max_points)))
+        return request.model_copy(update={"points": None, _SCAN: path})
 
     def _fields(self) -> Mapping[str, Any]:
         if _WHOLE in self.contents:
@@ -96,7 +98,8 @@ class Receiver:
         return self._parts
 
     def close(self) -> None:
-        self._cleanup.close()
+        with suppress(OSError):  # closing a file writes its last bytes, for which a full disk has no room
+            self._cleanup.close()
 
     def _start_multipart(self, boundary: bytes) -> None:
         if not 0 < len(boundary) <= 200:

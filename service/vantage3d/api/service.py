@@ -135,7 +135,7 @@ class Service:
         async with self._deadline("upload_deadline_s"):
             parts = await self._read_body(visit)
         await visit.enter_async_context(_while_connected(visit.http))
-        parse = partial(parts.parse, kind, self.settings.max_objects)
+        parse = partial(parts.parse, kind, self.settings)
         return await self._upload(visit, lambda run: run(parse)) if parts.is_large else parse()
 
     async def _read_body(self, visit: Visit) -> Parts:
@@ -151,9 +151,11 @@ class Service:
                     await self.in_thread(partial(receiver.write, chunk), self._slow)
                 else:
                     receiver.write(chunk)
+            return receiver.finish()
         except ClientDisconnect:
             raise CallerLeft("The caller left while sending.") from None
-        return receiver.finish()
+        except OSError as error:
+            raise Unavailable(f"The upload could not be written to the server's TMPDIR: {error.strerror}.") from error
 
     async def _discard(self, receiver: Receiver) -> None:
         if receiver.is_on_disk:

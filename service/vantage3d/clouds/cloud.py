@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from vantage3d.geometry.arrays import Bytes, Floats
+from vantage3d.geometry.boxes import Vector
 
 
 @dataclass(frozen=True)
@@ -13,3 +14,5 @@ class Cloud:
     """`(n, 3)`. In the caller's frame they are float64 wherever float32 would round them."""
     colors: Bytes | None = None
     """`(n, 3)` RGB. `None` is unknown, not black."""
+    declared_up: Vector | None = None
+    """Up according to the file's format. Converters often disregard that, so it is evidence and no more."""

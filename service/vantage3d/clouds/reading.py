@@ -4,6 +4,7 @@ import importlib
 import io
 import os
 import re
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
@@ -15,6 +16,7 @@ from vantage3d.clouds.columns import gather, split_table
 from vantage3d.clouds.limits import MAX_POINTS, check_count
 from vantage3d.clouds.mesh import Mesh, sample_surfaces
 from vantage3d.errors import InvalidInput, TooLarge, UnknownFormat, VantageError
+from vantage3d.geometry.frames import AXES
 
 Source = str | os.PathLike[str] | bytes
 
@@ -30,6 +32,7 @@ _SIGNATURES = {
 _TEXT_SUFFIXES = (".xyz", ".xyzn", ".xyzrgb", ".pts", ".csv", ".tsv", ".txt", ".asc")
 _OBJ_VERTEX = re.compile(rb"^v[ \t]+[-+.\d]", re.MULTILINE)
 _OFF_SIGNATURE = re.compile(rb"[A-Z]*OFF\s")
+_DECLARED_UP = {"glb": AXES["y"]}
 
 READER_MODULES = tuple(f"vantage3d.clouds.formats.{name}" for name in (*_SIGNATURES, "obj", "text"))
 """What a server may import ahead of the first upload."""
@@ -41,13 +44,16 @@ def read_cloud(source: Source, *, filename: str | None = None, max_points: int =
     The content tells the format; the suffix of `filename`, or else of the path, decides only among text formats.
     No other file is opened, whatever this one refers to.
     """
-    contents = read_contents(source, filename=filename, max_points=max_points)
+    name, contents = read_contents(source, filename=filename, max_points=max_points)
     with np.errstate(all="ignore"):
-        return contents if isinstance(contents, Cloud) else sample_surfaces(contents)
+        cloud = contents if isinstance(contents, Cloud) else sample_surfaces(contents)
+    return replace(cloud, declared_up=_DECLARED_UP.get(name))
 
 
-def read_contents(source: Source, *, filename: str | None = None, max_points: int = MAX_POINTS) -> Cloud | list[Mesh]:
-    """What a file holds: points, or meshes in their places."""
+def read_contents(
+    source: Source, *, filename: str | None = None, max_points: int = MAX_POINTS
+) -> tuple[str, Cloud | list[Mesh]]:
+    """A file's format, and what it holds: points, or meshes in their places."""
     if filename is None and not isinstance(source, bytes):
         filename = os.fspath(source)
     with _open(source) as stream:
@@ -66,7 +72,7 @@ def read_contents(source: Source, *, filename: str | None = None, max_points: in
         except BaseException as error:  # The libraries raise all kinds, and a panic in Rust is no `Exception`.
             cause = " ".join(str(error).split())[:200] or type(error).__name__
             raise InvalidInput(f"The {name.upper()} file is damaged: {cause}", code="damaged_file") from error
-    return contents
+    return name, contents
 
 
 def cloud_from_rows(rows: ArrayLike, *, max_points: int = MAX_POINTS) -> Cloud:

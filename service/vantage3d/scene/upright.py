@@ -6,7 +6,7 @@ import numpy as np
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.geometry.arrays import Floats
-from vantage3d.geometry.boxes import Box, stack_boxes
+from vantage3d.geometry.boxes import Box, Vector, stack_boxes
 from vantage3d.geometry.frames import AXES, Frame, FrameOptions
 from vantage3d.geometry.upright import turn
 from vantage3d.scene.orientation.axes import axes_with_vertical, check_is_room, surface_axes
@@ -30,7 +30,7 @@ def upright_cloud(cloud: Cloud, options: FrameOptions) -> tuple[Frame, Cloud]:
     Raises `InvalidInput` with the code `not_a_room`, `up_unclear` or `units_unclear`.
     """
     survey = survey_surfaces(cloud)
-    axes = _upright_axes(survey, options)
+    axes = _upright_axes(survey, options, cloud.declared_up)
     room = Standing.of(survey.along(axes))
     scale = options.metres_per_unit or find_units(room)
     _check_size((room.high - room.low) * scale)
@@ -67,12 +67,12 @@ def upright_boxes(boxes: Sequence[Box], labels: Sequence[str | None], options: F
     return frame.moved_to(frame.points_to_room(level.points_to_caller(turn(middle, yaw))))
 
 
-def _upright_axes(survey: Survey, options: FrameOptions) -> Floats:
+def _upright_axes(survey: Survey, options: FrameOptions, declared_up: Vector | None) -> Floats:
     """The walls' two directions and up, as rows."""
     axes = surface_axes(survey)
     aligned = Standing.of(survey.along(axes))
     check_is_room(aligned)
-    up = np.array(options.up_vector or _snapped(find_up(aligned, axes, options.metres_per_unit)))
+    up = np.array(options.up_vector or _snapped(find_up(aligned, axes, options.metres_per_unit, declared_up)))
     x = _snapped(axes_with_vertical(survey, up)[0], across=up)
     return np.stack([x, np.cross(up, x), up])
 

@@ -1,6 +1,7 @@
 """Scenes that replicas share through Redis. Redis may fail at any time: then each replica answers from its own."""
 
 import logging
+import math
 import re
 import threading
 import time
@@ -42,7 +43,8 @@ class SharedSceneStore(SceneStore):
         if self._find(scene_id) is None and not self.link.is_reachable:
             raise refusal
         stored = self.get(scene_id)
-        marked = self.link.call(("ZADD", _DELETED, stored.expires_at, scene_id))
+        life_s = math.ceil(max(self._ttl_s, stored.expires_at - time.time())) + _CLOCK_SKEW_S
+        marked = self.link.call(("ZADD", _DELETED, stored.expires_at, scene_id), ("EXPIRE", _DELETED, life_s))
         if marked is None or isinstance(marked[0], Exception):
             raise refusal
         self.held.pop(scene_id)

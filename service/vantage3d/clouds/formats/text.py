@@ -121,6 +121,8 @@ def _find_layout(lines: list[str]) -> tuple[_Layout, int]:
         if heading is None:
             layout = replace(layout, columns=guess_columns(_parse_block(lines[start:], layout, start + 1, [])))
         return layout, start
+    if heading is not None and len(lines) <= _MOST_HEADING_LINES:
+        raise InvalidInput("The file names its columns, but has no line of numbers.", code="no_points")
     raise UnknownFormat("The file has no lines of x, y and z.")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Bools, Floats
+from vantage3d.geometry.boxes import Vector
 from vantage3d.scene.orientation.standing import Standing
 from vantage3d.scene.orientation.units import height_fit
 
@@ -43,17 +44,22 @@ _WEIGHTS = {
 """The mean of two fits on different generated rooms, one without colour, so that false colours weigh less."""
 _CUSTOM = {(0, 0, 1): 2.3, (0, 1, 0): 1.8, (0, 0, -1): 0.7, (0, -1, 0): 0.7}
 """The log-odds in favour of a direction near one that scanners call up."""
+_DECLARED = 2.5
+"""More, for the one that the file's format prescribes."""
+_NEAR = np.cos(np.radians(25))
 _CERTAIN = 0.8
 _LAYERS = 12
 
 
-def find_up(room: Standing, axes: Floats, metres_per_unit: float | None) -> Floats:
+def find_up(room: Standing, axes: Floats, metres_per_unit: float | None, declared_up: Vector | None) -> Floats:
     """Up, in the caller's frame, of a room that is surveyed along the rows of `axes`."""
     ups = _SIDES[:, 2] @ axes
     scores = np.array(
         [sum(_WEIGHTS[name] * cue for name, cue in cues.items()) for cues in side_cues(room, metres_per_unit)]
     )
-    scores += (ups @ np.array(list(_CUSTOM)).T > np.cos(np.radians(25))) @ list(_CUSTOM.values())
+    scores += (ups @ np.array(list(_CUSTOM)).T > _NEAR) @ list(_CUSTOM.values())
+    if declared_up is not None:
+        scores += _DECLARED * (ups @ declared_up > _NEAR)
     if not 1 / np.exp(scores - scores.max()).sum() > _CERTAIN:
         raise InvalidInput(
             "Which way is up cannot be told from the scan: it may be an empty room, part of one, or no room. "
