@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
@@ -26,6 +26,8 @@ class Manifest(BaseModel, frozen=True):
     command: str
     """The command that trained it."""
     seed: int | None = None
+    runtime: Literal["onnx", "torchscript"] = "onnx"
+    """The form of its networks."""
     inputs: dict[str, list[int | str]] = {}
     """The shape of each input of its network."""
     config: dict[str, Any] = {}

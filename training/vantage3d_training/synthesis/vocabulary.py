@@ -95,6 +95,24 @@ _NOT_IN_THE_TABLES = """
 RARE_NOUNS = tuple(noun.strip() for noun in _NOT_IN_THE_TABLES.split(","))
 """Stand-ins for a label and its mention alike, so that a model learns to match nouns that it has never seen."""
 
+_WHERE = "[where can i|where do i|somewhere to|a place to|find me a place to|i want to|i need to]"
+_WHAT = "[something to|the thing i use to|i need something to|i want to|what can i use to]"
+USES = {
+    ("chair", "office chair", "armchair", "couch", "sofa chair", "stool"): f"[{_WHERE} sit [|down]|something to sit on]",
+    ("bed",): f"[{_WHERE} [sleep|lie down|take a nap]|something to sleep on]",
+    ("trash can", "recycling bin"): f"{_WHERE} throw [this away|out the rubbish|away garbage]",
+    ("sink",): f"{_WHERE} wash [my hands|the dishes|up]",
+    ("refrigerator", "mini fridge"): f"{_WHERE} [keep food cold|get a cold drink|put the milk]",
+    ("desk",): f"{_WHERE} [work|study|write|do my homework]",
+    ("stove", "oven"): f"{_WHERE} [cook|cook dinner|boil water]",
+    ("microwave",): f"{_WHAT} [heat up|warm up|reheat] [food|my lunch|leftovers]",
+    ("towel",): f"{_WHAT} dry [my hands|myself|off]",
+    ("lamp",): f"{_WHAT} [light the room|get more light|read by]",
+    ("tv",): f"{_WHAT} watch [the news|a movie|a film]",
+    ("door",): "[the way out|how do i get out|how do i leave the room|the way in]",
+}
+"""Templates that ask for any object of some labels by what it is for."""
+
 
 def plural(name: str) -> str:
     if name.endswith("f"):

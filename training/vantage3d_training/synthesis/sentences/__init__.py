@@ -3,7 +3,7 @@
 import random
 
 from vantage3d_training.data.utterances import Utterance
-from vantage3d_training.synthesis.sentences import comparisons, descriptions, directions
+from vantage3d_training.synthesis.sentences import comparisons, compounds, descriptions, directions
 from vantage3d_training.synthesis.sentences.facts import Facts
 
 _KINDS = {
@@ -13,9 +13,14 @@ _KINDS = {
     comparisons.by_support: 5,
     comparisons.between: 3,
     comparisons.by_place: 2,
-    directions.from_a_stated_view: 11,
+    compounds.by_what_holds_it: 5,
+    compounds.by_color_and_distance: 1,
+    compounds.by_any_of_a_kind: 2,
+    compounds.landmark_first: 5,
+    directions.from_a_stated_view: 14,
     directions.from_the_speaker: 10,
     descriptions.by_name: 7,
+    descriptions.by_use: 1,
     descriptions.of_nothing: 3,
     descriptions.at_length: 20,
 }

@@ -50,6 +50,9 @@ def by_distance(facts: Facts, rng: random.Random) -> Utterance | None:
         template = f"the {name} {THAT_IS} {relation} the {mark}"
     elif style < 0.85:
         template = f"the {most} {name} {to} the {mark}"
+    elif style < 0.86:
+        extreme = "[least|shortest|smallest]" if sign > 0 else "[greatest|longest|largest]"
+        template = f"the {name} [at|with] the {extreme} distance [from|to] the {mark}"
     else:
         template = (
             f"[[of|out of|among] [the|all the] {plural(name)}, [the one|whichever is|pick the one] {relation} the {mark}"

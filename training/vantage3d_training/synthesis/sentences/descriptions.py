@@ -9,7 +9,7 @@ from vantage3d.geometry.pose import Pose
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.synthesis.sentences.facts import Facts
 from vantage3d_training.synthesis.sentences.wording import request, spin
-from vantage3d_training.synthesis.vocabulary import RARE_NOUNS, SYNONYMS
+from vantage3d_training.synthesis.vocabulary import RARE_NOUNS, SYNONYMS, USES
 
 _NOUNS = (
     *SYNONYMS,
@@ -39,6 +39,13 @@ def by_name(facts: Facts, rng: random.Random) -> Utterance | None:
     if rng.random() < 0.35 and (clause := _clause(facts, target, None, rng)):
         return Utterance(facts.scan, request(f"{phrase} {clause[0]}".strip(), rng), target, clause[1])
     return Utterance(facts.scan, request(phrase.strip(), rng), target, anchors)
+
+
+def by_use(facts: Facts, rng: random.Random) -> Utterance | None:
+    """What the object is for, in place of its name."""
+    kinds, use = rng.choice(list(USES.items()))
+    rows = [row for row in facts.things if facts.names[row] in kinds]
+    return Utterance(facts.scan, spin(use, rng), rng.choice(rows)) if rows else None
 
 
 def of_nothing(facts: Facts, rng: random.Random) -> Utterance | None:

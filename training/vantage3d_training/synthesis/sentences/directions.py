@@ -13,9 +13,14 @@ from vantage3d_training.synthesis.sentences.facts import Facts, clear_rank
 from vantage3d_training.synthesis.sentences.wording import ORDINALS, request, spin
 from vantage3d_training.synthesis.vocabulary import plural
 
-_FACING = "[facing|facing|facing|when facing|looking at|looking at|if you face|when you look at|as you face|if you are facing|looking toward|standing facing|while facing]"
-_BACK_TO = "with [your|your|my] back to"
-_ENTERING = "[entering through|coming in through|when you walk in|standing at|standing in|as you enter|looking in from]"
+_FACING = "[facing|facing|facing|when facing|looking at|looking at|if you face|when you look at|as you face|if you are facing|looking toward|standing facing|while facing|face|look at|when you are looking at|if i face|standing in front of and facing|turned toward|as you look at]"
+_BACK_TO = "[with [your|your|my] back to|with [your|my] back [to|against|towards]|facing away from]"
+_SEATED = {
+    **dict.fromkeys(("couch", "armchair", "toilet"), "[sitting on|when you sit on|if you are sitting on|seen from]"),
+    "bed": "[lying in|lying on|when you are in|if you were lying on]",
+}
+"""Landmarks that turn whoever uses them to face the way they do."""
+_ENTERING = "[entering through|coming in through|when you walk in|standing at|standing in|as you enter|looking in from|seen from|from|viewed from|walking in]"
 
 Choice = tuple[int, str, tuple[int, ...]]
 """A target, the template of its noun phrase, and its anchors."""
@@ -44,6 +49,8 @@ def from_a_stated_view(facts: Facts, rng: random.Random) -> Utterance | None:
         if rng.random() < (0.6 if facts.names[mark] == "door" else 0.17):
             stance = f"[{_ENTERING}|{_ENTERING}|{_BACK_TO}]" if facts.names[mark] == "door" else _BACK_TO
             heading, stand = toward + math.pi, facts.centers[mark, :2]
+        elif facts.names[mark] in _SEATED and rng.random() < 0.2:
+            heading, stance, stand = toward + math.pi, _SEATED[facts.names[mark]], facts.centers[mark, :2]
         view = f"{stance} the {facts.names[mark]}"
     pose = Pose(float(stand[0]), float(stand[1]), heading)
     beside = _beside_a_landmark(facts, rows, mark, pose, rng) if anchors and rng.random() < 0.25 else None
@@ -54,10 +61,10 @@ def from_a_stated_view(facts: Facts, rng: random.Random) -> Utterance | None:
     if not view:
         text = phrase
     elif rng.random() < 0.8:
-        text = f"{view}{rng.choice([',', ',', ''])} {phrase}"
+        text = f"{view}{rng.choice([',', ',', ',', '', '.'])} {phrase}"
     else:
         text = (
-            f"{phrase}{', ' if view.startswith(('facing', 'looking', 'standing', 'entering', 'coming')) else ' '}{view}"
+            f"{phrase}{', ' if not view.startswith(('when', 'if', 'as', 'while')) else ' '}{view}"
         )
     return Utterance(facts.scan, text, choice[0], anchors, headings=(heading,))
 

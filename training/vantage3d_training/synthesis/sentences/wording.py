@@ -7,11 +7,18 @@ _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _REQUEST = (
     "[bring me|get me|fetch|hand me|pass me|give me|grab|pick up|find|choose|select|pick|show me|point to|point at|go to"
     "|walk over to|navigate to|head to|drive to|move to|take me to|where is|where's|which is|i want|i need|i mean|locate"
-    "|look for|highlight|inspect|check|clean|wipe|take|it is|it's|i'm looking for|you are looking for|put this by|let's use]"
+    "|look for|highlight|inspect|check|clean|wipe|take|it is|it's|i'm looking for|you are looking for|put this by"
+    "|let's use|i'd like|i would like|do you see|mind grabbing|help me find|tell me where to find|approach|carry over|dust"
+    "|open|close|push|lift|scan|photograph|mark|identify|wait by|stop at|meet me at|turn off|empty|tidy up|target:]"
 )
 _OPENING = "[please|can you|could you|could you please|hey robot,|ok,|now|robot,|would you|go and|okay so|um,|hi,]"
 _CLOSING = (
     "[ please|, please|, thanks| for me| now| right now| right away|, thank you| if you can| and come back| is the one]"
+)
+_PURPOSE = (
+    "[ so i can [sit down|read|work|rest|charge my phone|clean up]| before [dinner|lunch|we leave|the guests arrive]"
+    "| and [wait there|stop|bring it here|take a photo of it|put it away|tell me what you see|report back]"
+    "|, [it is dirty|it's broken|it needs cleaning|i need it|my keys are there|i am in a hurry|if you don't mind]]"
 )
 ORDINALS = ("[first|1st]", "[second|2nd]", "[third|3rd]", "[fourth|4th]")
 
@@ -28,7 +35,7 @@ def request(phrase: str, rng: random.Random) -> str:
     if rng.random() < 0.5:
         return phrase
     opening = _OPENING if rng.random() < 0.25 else ""
-    closing = _CLOSING if rng.random() < 0.25 else ""
+    closing = rng.choice([_CLOSING, _CLOSING, _PURPOSE]) if rng.random() < 0.3 else ""
     return spin(f"{opening} {_REQUEST} ", rng) + f" {phrase}" + spin(f"x{closing}", rng)[1:]
 
 

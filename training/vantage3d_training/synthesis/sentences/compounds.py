@@ -1,0 +1,103 @@
+"""Sentences that take two steps to resolve, or that do not begin with their target."""
+
+import random
+
+import numpy as np
+
+from vantage3d_training.data.utterances import Utterance
+from vantage3d_training.synthesis.sentences.comparisons import FAR, NEAR, THAT_IS
+from vantage3d_training.synthesis.sentences.facts import Facts, clear_rank
+from vantage3d_training.synthesis.sentences.wording import request, spin
+from vantage3d_training.synthesis.vocabulary import plural
+
+_CLOSE = 1.0
+_BESIDE = "[next to|by|near|beside|close to|right by|over by|alongside]"
+
+
+def by_what_holds_it(facts: Facts, rng: random.Random) -> Utterance | None:
+    """The pillow on the couch that is nearest the window: the anchor has twins too."""
+    held, relation = rng.choice(
+        2 * [(facts.on, "[on|on|on top of]")] + [(facts.above, "[above|over]"), (facts.above.T, "[under|below]")]
+    )
+    twins = [row for rows in facts.groups for row in rows]
+    pairs = np.argwhere(held[np.ix_(twins, twins)]).tolist()
+    if not pairs:
+        return None
+    target, base = (twins[at] for at in rng.choice(pairs))
+    rows, holders = facts.kinds[facts.names[target]], facts.kinds[facts.names[base]]
+    if rows == holders or held[rows, base].sum() > 1:
+        return None
+    name, volumes = facts.names[base], np.log(facts.sizes[holders] + 0.03).sum(axis=1)
+    ways = [(volumes, f"[smaller|small|smallest] {name}", base), (-volumes, f"[bigger|big|larger|largest] {name}", base)]
+    for mark in {facts.landmark(rng) for _ in range(3)}:
+        if mark is not None:
+            gaps, what = facts.gaps[mark, holders], f"{name} {THAT_IS} @ the {facts.names[mark]}"
+            ways += 2 * [(gaps, what.replace("@", NEAR), mark)] + [(-gaps, what.replace("@", FAR), mark)]
+    ways = [way for way in ways if clear_rank(way[0], 0, 0.4) == holders.index(base)]
+    if not ways:
+        return None
+    _, holder, anchor = rng.choice(ways)
+    text = request(spin(f"the {facts.names[target]} {relation} the {holder}", rng), rng)
+    return Utterance(facts.scan, text, target, tuple({base, anchor}))
+
+
+def by_color_and_distance(facts: Facts, rng: random.Random) -> Utterance | None:
+    """The closest or the farthest among those of one colour."""
+    rows, mark = facts.group(rng), facts.landmark(rng)
+    color = facts.colors[rng.choice(rows)] if rows else None
+    if mark is None or color is None:
+        return None
+    alike, (sign, relation) = [row for row in rows if facts.colors[row] == color], rng.choice([(1, NEAR), (-1, FAR)])
+    pick = clear_rank(sign * facts.gaps[mark, alike], 0, 0.2)
+    if len(alike) < 2 or pick is None:
+        return None
+    template = f"the {color} {facts.names[rows[0]]} {THAT_IS} {relation} the {facts.names[mark]}"
+    return Utterance(facts.scan, request(spin(template, rng), rng), alike[pick], (mark,))
+
+
+def by_any_of_a_kind(facts: Facts, rng: random.Random) -> Utterance | None:
+    """The only one that is beside some window, or the only one that is beside none."""
+    rows, marks = facts.group(rng), facts.group(rng)
+    if not rows or rows == marks:
+        return None
+    name, mark, gaps = facts.names[rows[0]], facts.names[marks[0]], facts.gaps[np.ix_(rows, marks)]
+    nearest, sign = gaps.min(axis=1), rng.choice([1, 1, -1])
+    pick = clear_rank(sign * nearest, 0, 0.5)
+    if pick is None or np.sort(nearest)[0 if sign > 0 else -2] > _CLOSE:
+        return None
+    phrase = (
+        f"{THAT_IS} {_BESIDE} [a {mark}|the {mark}|the {plural(mark)}|one of the {plural(mark)}]"
+        if sign > 0
+        else f"[[that is not|that isn't|not] {_BESIDE} [a|any] {mark}|{FAR} the {plural(mark)}|with no {mark} near it]"
+    )
+    anchor = marks[int(gaps[pick].argmin())]
+    return Utterance(facts.scan, request(spin(f"the {name} {phrase}", rng), rng), rows[pick], (anchor,))
+
+
+def landmark_first(facts: Facts, rng: random.Random) -> Utterance | None:
+    """By the door there is a bin; or, of two, not the one by the door but the other."""
+    rows, anchor = facts.group(rng), facts.landmark(rng)
+    if not rows or anchor is None:
+        return None
+    pick = clear_rank(facts.gaps[anchor, rows], 0, 0.4)
+    if pick is None or facts.gaps[anchor, rows[pick]] > _CLOSE:
+        return None
+    name, mark = facts.names[rows[0]], facts.names[anchor]
+    if len(rows) == 2 and rng.random() < 0.35:
+        template = (
+            f"[[not|ignore|forget|skip|leave|i don't want|i don't mean] the {name} {_BESIDE} the {mark}[,|.|;] "
+            f"[|but|i want|i mean|take|get] the other [one|one|{name}]"
+            f"|the other {name}, not the one {_BESIDE} the {mark}"
+            f"|[one {name} is|there is a {name}] {_BESIDE} the {mark}[,|.] [i want|pick|it is] the other one"
+            f"|[any|the|whichever] {name} [except|but|other than] the one {_BESIDE} the {mark}]"
+        )
+        return Utterance(facts.scan, spin(template, rng), rows[1 - pick], (anchor,))
+    template = (
+        f"[{_BESIDE} the {mark}[,|] [there is|there's|is|stands|sits|you will find|you'll see|i left] [a|a|the] {name}"
+        f"|[see|you know|find|look at|go to] the {mark}[?|.|,] [|i want|grab|get|and take|it's] the {name} {_BESIDE} it"
+        f"|the {mark} has a {name} {_BESIDE} it[. that one|, take that|. that is the {name} i mean|. bring it here]"
+        f"|[there's|there is|is there|i left|i see] a {name} [|somewhere] {_BESIDE} the {mark}"
+        f"[|, can you get it|. go there|. that one|, find it]"
+        f"|the {name} [with|that has] the {mark} {_BESIDE} it|the {name} that the {mark} is {_BESIDE}]"
+    )
+    return Utterance(facts.scan, spin(template, rng), rows[pick], (anchor,))
