@@ -184,7 +184,7 @@ class Grounder:
         models = self.loaded.grounding
         room = self.rooms.get(models.checksum + scene.key)
         if room is None:
-            room = models.prepare(scene.table, scene.structure)
+            room = models.prepare(scene.table, scene.structure, scene.points)
             self.rooms.put(models.checksum + scene.key, room)
         stopwatch.lap("scene")
         given = request.viewpoint

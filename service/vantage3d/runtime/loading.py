@@ -8,12 +8,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import ModelStoreError
 from vantage3d.runtime.models import GroundingModels
 from vantage3d.runtime.sessions import Device
 from vantage3d.runtime.snapshot import StoreSnapshot
 from vantage3d.runtime.store import ModelStore
 from vantage3d.scene import detector
+from vantage3d.scene.scene import KeptPoints
 from vantage3d.scene.table import ObjectTable
 from vantage3d.schemas.answers import ModelInfo, ModelsInfo
 from vantage3d.settings import Settings, variable
@@ -74,7 +76,7 @@ class LoadedModels:
     def _warm_up(self) -> None:
         labels = ((("table", 1.0),), (("chair", 1.0),), (("lamp", 1.0),))
         table = ObjectTable(np.eye(3) + 0.5, np.ones((3, 3)), np.zeros(3), np.full((3, 3), np.nan), labels)
-        room = self.grounding.prepare(table)
+        room = self.grounding.prepare(table, points=KeptPoints(Cloud(table.centers, None), np.arange(3)))
         for name in self.grounding.names:
             (prediction,) = self.grounding.answer([self.grounding.question(room, ("the chair",) * 4, model=name)])
             if not np.isfinite(prediction.confidences).all():

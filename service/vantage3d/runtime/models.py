@@ -3,8 +3,10 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vantage3d.errors import InvalidInput, ModelStoreError
 from vantage3d.geometry.arrays import Floats, Ints
@@ -15,11 +17,14 @@ from vantage3d.language.views import depends_on_view
 from vantage3d.language.words import check_utterance, plain_name
 from vantage3d.runtime.layout import Layout
 from vantage3d.runtime.naming import Labeller
+from vantage3d.runtime.paper_inputs import PaperReader
+from vantage3d.runtime.point_sets import PointSets
 from vantage3d.runtime.prediction import Prediction
-from vantage3d.runtime.question import Inputs, rows_that_matter, stack_fields
-from vantage3d.runtime.sessions import NETWORK, Device, Session
+from vantage3d.runtime.question import MAX_OBJECTS, Inputs, rows_that_matter, stack_fields
+from vantage3d.runtime.sessions import Device, open_network
 from vantage3d.runtime.store import ModelStore
 from vantage3d.runtime.verdict import Calibration, Outputs, viewpoint
+from vantage3d.scene.scene import KeptPoints
 from vantage3d.scene.table import ObjectTable
 
 NETWORKS = ("viewrefer", "vppnet")
@@ -34,10 +39,14 @@ class Room:
     layout: Layout
     rows: Ints
     """The table's row for each of the layout's; past the table's end for a wall or floor that is only context."""
+    point_sets: dict[str, PointSets]
+    """For each `paper` network, where the scene has points."""
 
     @property
     def nbytes(self) -> int:
-        return self.layout.boxes.nbytes + self.layout.traits.nbytes + self.layout.chances.nbytes + 1000 * len(self.rows)
+        arrays = [self.layout.boxes, self.layout.traits, self.layout.chances]
+        arrays += [array for sets in self.point_sets.values() for array in vars(sets).values()]
+        return sum(array.nbytes for array in arrays) + 1000 * len(self.rows)
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,8 @@ class Question:
     model: str
     room: Room
     inputs: Inputs
+    paper_inputs: dict[str, dict[str, NDArray[Any]]]
+    """For each of the model's `paper` networks."""
     rows: Ints
     """Those of `room.rows` that the model reads."""
     view_dependent: bool
@@ -73,12 +84,19 @@ class GroundingModels:
             "".join(each.checksum for each in (text, labeller, *self.entries)).encode()
         ).hexdigest()
         self._lexicon = Lexicon(text.read(TOKENIZER_FILE), text.read(MEANINGS_FILE))
-        naming = Session(labeller.read(NETWORK), device=device, threads=threads)
-        self._labeller = Labeller(naming.run, labeller.manifest.config["network"]["vocabulary"])
+        naming = open_network(labeller, device=device, threads=threads)
+        self._labeller = Labeller(naming, labeller.manifest.config["network"]["vocabulary"])
         self._calibrations = {entry.name: Calibration(**entry.manifest.config["calibration"]) for entry in self.entries}
-        self._sessions = {
-            name: Session(store.entry(name).read(NETWORK), device=device, threads=threads)
-            for name in sorted({name for calibration in self._calibrations.values() for name in calibration.weights})
+        needed = sorted({name for calibration in self._calibrations.values() for name in calibration.weights})
+        entries = list(map(store.entry, needed))
+        for entry in entries:
+            if entry.manifest.config["text"] != text.checksum:
+                raise ModelStoreError(f"{entry.folder} was trained on other word vectors than those of {text.folder}.")
+        self._networks = {entry.name: open_network(entry, device=device, threads=threads) for entry in entries}
+        self._readers = {
+            entry.name: PaperReader(entry.manifest.config["paper"], entry.read(TOKENIZER_FILE))
+            for entry in entries
+            if "paper" in entry.manifest.config
         }
 
     def version(self, name: str) -> str:
@@ -91,40 +109,59 @@ class GroundingModels:
         guessed = self._labeller.correct(_with_plain_names(table)).labels
         return replace(table, labels=tuple(given or guess for given, guess in zip(table.labels, guessed, strict=True)))
 
-    def prepare(self, objects: ObjectTable, structure: ObjectTable | None = None) -> Room:
+    def prepare(
+        self, objects: ObjectTable, structure: ObjectTable | None = None, points: KeptPoints | None = None
+    ) -> Room:
         """`structure` is walls and floor that a model may read but never choose."""
         table, rows = self._labeller.consolidate(_with_plain_names(objects))
         if structure is not None:
             table, rows = table.joined(structure), np.concatenate([rows, len(objects) + np.arange(len(structure))])
         layout = Layout.of(table)
         order = np.lexsort(layout.boxes.round(3).T)  # so that ties do not fall by the caller's order
-        return Room(objects, layout.take(order), rows[order])
+        layout, rows, sets = layout.take(order), rows[order], {}
+        if points is not None and self._readers:
+            place_of = np.full(len(objects) + len(rows) + 1, -1)
+            place_of[rows] = np.arange(len(rows))
+            for name, reader in self._readers.items():
+                sets[name] = reader.sampling.of(layout, points.cloud, place_of[points.rows], np.random.default_rng(0))
+        return Room(objects, layout, rows, sets)
 
     def question(self, room: Room, texts: Sequence[str], *, model: str, pose: Pose | None = None) -> Question:
         """`texts` are those of `language.expansion`, and `pose` is in the room frame."""
         if model not in self.names:
             raise InvalidInput(f"There is no model '{model}'; the store has {', '.join(self.names)}.", "unknown_model")
         check_utterance(texts[0])
+        readers = {name: reader for name, reader in self._readers.items() if name in self._calibrations[model].weights}
+        if readers and not room.point_sets:
+            raise InvalidInput(f"The model '{model}' reads points, and this scene has none.", "points_needed")
         is_object = room.rows < len(room.table)
-        read = rows_that_matter(self._lexicon, room.layout, is_object, texts[0], pose)
+        most = min([MAX_OBJECTS, *(reader.most_objects for reader in readers.values())])
+        read = rows_that_matter(self._lexicon, room.layout, is_object, texts[0], pose, most)
         layout = room.layout if len(read) == len(room.rows) else room.layout.take(read)
         inputs = Inputs.of(self._lexicon, layout, texts, is_object[read].astype(np.float32), pose)
         left_out = int(is_object.sum() - is_object[read].sum())
-        return Question(model, room, inputs, room.rows[read], depends_on_view(texts[0]), left_out)
+        paper = {name: reader.inputs(inputs, room.point_sets[name], read, texts) for name, reader in readers.items()}
+        return Question(model, room, inputs, paper, room.rows[read], depends_on_view(texts[0]), left_out)
 
     def run(self, questions: Sequence[Question]) -> list[Outputs]:
-        """The raw outputs: one padded batch for each network that some question needs."""
+        """The raw outputs: one padded batch for each network that some question needs.
+
+        A `paper` network takes one question at a time, since the points of many would not fit in memory.
+        """
         outputs: list[dict[str, dict[str, Floats]]] = [{} for _ in questions]
         stacked: tuple[list[int], dict[str, Floats]] = ([], {})
-        for name, session in self._sessions.items():
+        for name, network in self._networks.items():
             asking = [at for at, question in enumerate(questions) if name in self._calibrations[question.model].weights]
-            if not asking:
-                continue
-            if asking != stacked[0]:
-                stacked = asking, stack_fields([questions[at].inputs for at in asking])
-            arrays = session.run(stacked[1])
-            for row, at in enumerate(asking):
-                outputs[at][name] = {key: array[row] for key, array in arrays.items()}
+            if name in self._readers:
+                for at in asking:
+                    arrays = network({key: array[None] for key, array in questions[at].paper_inputs[name].items()})
+                    outputs[at][name] = {key: array[0] for key, array in arrays.items()}
+            elif asking:
+                if asking != stacked[0]:
+                    stacked = asking, stack_fields([questions[at].inputs for at in asking])
+                arrays = network(stacked[1])
+                for row, at in enumerate(asking):
+                    outputs[at][name] = {key: array[row] for key, array in arrays.items()}
         return list(outputs)
 
     def answer(self, questions: Sequence[Question]) -> list[Prediction]:

@@ -1,24 +1,22 @@
 """What unsure and missing labels most likely are, judged from box, colour and context."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.geometry.upright import aligned_iou
 from vantage3d.runtime.layout import Axes, Layout
 from vantage3d.runtime.question import MAX_OBJECTS, stack_fields
+from vantage3d.runtime.sessions import Network
 from vantage3d.scene.table import Guesses, ObjectTable
 
 _GUESSES = 6
 _LEAST_CHANCE = 0.015
 _SAME_BOX_IOU = 0.6
-
-Network = Callable[[Mapping[str, NDArray[Any]]], Mapping[str, NDArray[Any]]]
 
 
 @dataclass(frozen=True)

@@ -84,12 +84,14 @@ def relevance(lexicon: Lexicon, layout: Layout, utterance: str) -> Floats:
     return np.asarray(np.sqrt(layout.chances) @ np.clip(2 * likeness.max(axis=1) - 0.7, 0, 1) ** 2).clip(0, 1)
 
 
-def rows_that_matter(lexicon: Lexicon, layout: Layout, is_object: Bools, utterance: str, pose: Pose | None) -> Ints:
+def rows_that_matter(
+    lexicon: Lexicon, layout: Layout, is_object: Bools, utterance: str, pose: Pose | None, most: int
+) -> Ints:
     """The rows that a model reads: all, or in a large scene the named objects and their surroundings.
 
     The rarer a named kind, the more it says of where to look, and so does the speaker's place.
     """
-    if len(layout.boxes) <= MAX_OBJECTS:
+    if len(layout.boxes) <= most:
         return np.arange(len(layout.boxes))
     named = relevance(lexicon, layout, utterance)
     kinds = layout.chances.argmax(axis=1)
@@ -100,4 +102,4 @@ def rows_that_matter(lexicon: Lexicon, layout: Layout, is_object: Bools, utteran
     nearness = (weights / (1 + np.linalg.norm(layout.boxes[:, None, :2] - places, axis=-1))).sum(axis=1)
     priority = named * is_object + 0.5 * nearness / max(nearness.max(), 1e-6) + 0.1 * is_object
     priority[np.where(is_object, priority, -1).argmax()] = np.inf  # context alone could give no answer
-    return np.sort(np.argsort(-priority, kind="stable")[:MAX_OBJECTS])
+    return np.sort(np.argsort(-priority, kind="stable")[:most])
