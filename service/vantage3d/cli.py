@@ -5,7 +5,7 @@ import json
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 
 import typer
 from pydantic import HttpUrl, SecretStr
@@ -13,6 +13,10 @@ from pydantic import HttpUrl, SecretStr
 from vantage3d import __version__
 from vantage3d.errors import InvalidInput, Unavailable, VantageError
 from vantage3d.settings import Settings, variable
+
+if TYPE_CHECKING:
+    from vantage3d.scene.scene import Scene
+    from vantage3d.schemas.answers import Answer
 
 DEMO = "demo"
 
@@ -23,12 +27,11 @@ _OFFLINE = {
     "evaluate": "Measure a model store on the benchmarks.",
     "export": "Write a trained model to a model store.",
 }
-_TRAIN_EXTRA = ("torch", "transformers", "onnx", "onnxscript", "jaxtyping")
+_TRAIN_EXTRA = ("torch", "transformers", "onnx", "onnxscript", "jaxtyping", "tensorboard")
 
 app = typer.Typer(
     help="3D visual grounding: from a room scan and a sentence to a box and the speaker's viewpoint.",
     epilog='Examples:\n\nvantage3d ground demo "the chair closest to the desk"\n\nvantage3d serve --port 8000',
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
@@ -52,7 +55,7 @@ def _root(
         [
             "Examples:",
             'vantage3d ground room.ply "facing the window, the chair on the left"',
-            'vantage3d ground demo "the bed" "the chair closest to the desk"',
+            'vantage3d ground demo "the bed" "the chair closest to the desk" --image answers.png',
             'vantage3d ground boxes.json "the cup on my left" --up y --position 0,1.5,0 --direction 0,0,-1 --json',
         ]
     )
@@ -61,7 +64,8 @@ def ground(
     scan: Annotated[str, typer.Argument(help=f"A scan file, a .json list of objects, or `{DEMO}` for the demo room.")],
     utterances: Annotated[list[str], typer.Argument(help="One or more English sentences, each in quotes.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the body of POST /ground, a line each.")] = False,
-    image: Annotated[Path | None, typer.Option(help="Draw the answer. Not supported yet.")] = None,
+    image: Annotated[Path | None, typer.Option(help="Draw the room and the answer to this .png or .jpg.")] = None,
+    export: Annotated[Path | None, typer.Option(help="Write the answer as a .glb or .ply in the scan's frame.")] = None,
     objects: Annotated[Path | None, typer.Option(help="A JSON list of your own detections in the scan.")] = None,
     up: Annotated[str | None, typer.Option(help="auto, x, y, z, -x, -y, -z, or a vector X,Y,Z.")] = None,
     units: Annotated[str | None, typer.Option(help="auto, m, cm, mm, ft, in, or the metres in one unit.")] = None,
@@ -75,25 +79,51 @@ def ground(
     device: Annotated[Literal["auto", "cpu", "cuda"] | None, typer.Option(help="Where the models run.")] = None,
 ) -> None:
     """Find the object that a sentence means, with no server."""
-    if image is not None:
-        raise InvalidInput("--image is not supported yet.")
     if viewpoint is not None and (position or direction):
         raise InvalidInput("Give --viewpoint, or --position and --direction, not both.")
     pose = {name: _flag(text) for name, text in (("position", position), ("direction", direction)) if text}
-    scene = {"up": _flag(up), "units": _flag(units), "handedness": handedness, **_scene(scan, objects)}
-    question = {"viewpoint": pose or _flag(viewpoint), "model": model, "top_k": top_k}
+    scene: dict[str, Any] = {"up": _flag(up), "units": _flag(units), "handedness": handedness, **_scene(scan, objects)}
+    question: dict[str, Any] = {"viewpoint": pose or _flag(viewpoint), "model": model, "top_k": top_k}
+    _check_outputs(image, export, len(utterances), [Path(given) for given in (scan, objects) if given])
 
     from vantage3d import terminal
 
-    with terminal.progress("Reading the scan"):
+    with terminal.progress("Loading the models"):
         from vantage3d.grounder import Grounder
 
-        with Grounder(model_store=model_store, device=device) as grounder:
-            answers = list(grounder.ground_many({**scene, **question, "utterance": text} for text in utterances))
-    if as_json:
-        sys.stdout.buffer.write("".join(answer.model_dump_json() + "\n" for answer in answers).encode())
-    else:
-        print("\n\n".join(map(terminal.describe, answers)))
+        grounder = Grounder(model_store=model_store, device=device)
+    with grounder:
+        with terminal.progress(f"Reading {scan} and finding its objects"):
+            first = grounder.ground(None, utterances[0], **scene, **question)
+        about = {"scene_id": first.scene_id} if first.scene_id else scene
+        answers = [first, *grounder.ground_many({**about, **question, "utterance": text} for text in utterances[1:])]
+        if as_json:
+            sys.stdout.buffer.write("".join(answer.model_dump_json() + "\n" for answer in answers).encode())
+        else:
+            print("\n\n".join(map(terminal.describe, answers)))
+        if image or export:
+            with terminal.progress("Drawing"):
+                stored = grounder.scenes.get(first.scene_id or grounder.add_scene(**scene).scene_id)
+                _save_outputs(image, export, stored.scene, answers)
+
+
+def _check_outputs(image: Path | None, export: Path | None, answers: int, inputs: list[Path]) -> None:
+    if image or export:
+        from vantage3d.pictures import files
+    if image:
+        files.check_output(image, files.IMAGES, inputs)
+        files.check_rows(answers)
+    if export:
+        files.check_output(export, files.OVERLAYS, inputs)
+
+
+def _save_outputs(image: Path | None, export: Path | None, scene: "Scene", answers: "list[Answer]") -> None:
+    from vantage3d.pictures import files
+
+    if image:
+        files.save_image(image, scene, answers)
+    if export:
+        files.save_overlay(export, answers)
 
 
 def _scene(scan: str, objects: Path | None) -> dict[str, Any]:
@@ -156,7 +186,9 @@ def _forward(context: typer.Context) -> None:
         raise Unavailable(f'`{context.info_name}` needs the train extra. In the checkout: pip install ".[train]"')
     from vantage3d_training.commands import app as offline
 
-    offline(args=[str(context.info_name), *context.args], prog_name="vantage3d")
+    arguments = [str(context.info_name), *context.args]
+    is_bare_group = not context.args and context.info_name in {group.name for group in offline.registered_groups}
+    raise typer.Exit(offline(arguments + ["--help"] * is_bare_group, prog_name="vantage3d", standalone_mode=False) or 0)
 
 
 serve.__signature__ = inspect.Signature(list(map(_setting_flag, Settings.model_fields)))  # type: ignore[attr-defined]
@@ -172,9 +204,17 @@ for _name, _summary in _OFFLINE.items():
 
 
 def main() -> None:
-    """Exit with 2 for bad input, and with 1 for any other failure."""
+    """An error is one line. The exit code is 2 for bad input, and 1 for any other failure."""
     try:
-        app(prog_name="vantage3d")
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="vantage3d", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        _fail(f"{error.format_message().rstrip('.')} (see --help).", error.exit_code)
     except VantageError as error:
-        print("error:", *str(error).split(), file=sys.stderr)
-        sys.exit(2 if isinstance(error, InvalidInput) else 1)
+        _fail(str(error), 2 if isinstance(error, InvalidInput) else 1)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    from vantage3d.terminal import printable
+
+    print("error:", *printable(message).split(), file=sys.stderr)
+    sys.exit(code)

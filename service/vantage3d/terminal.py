@@ -5,23 +5,32 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 
 from rich.console import Console
+from rich.text import Text
 
-from vantage3d.schemas.answers import Answer, Candidate
+from vantage3d.geometry.frames import AXES, METRES_PER_UNIT
+from vantage3d.schemas.answers import Answer, Candidate, FrameInfo
 
 _WORTH_NAMING = 0.01
+_UNSURE = 0.5
 
 
 def progress(activity: str) -> AbstractContextManager[object]:
     """A spinner on stderr, if that is a terminal."""
-    return Console(stderr=True).status(activity) if sys.stderr.isatty() else nullcontext()
+    return Console(stderr=True).status(Text(printable(activity))) if sys.stderr.isatty() else nullcontext()
+
+
+def printable(text: str) -> str:
+    """One line, with nothing that a terminal would take for a command."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def describe(answer: Answer) -> str:
     """A few lines, in the scan's own frame and units."""
     view = answer.viewpoint
+    doubt = "; not sure" if answer.confidence < _UNSURE else ""
     rows = {
-        "object": _name(answer) if answer.found else f"nothing in the scene fits; the best guess is {_name(answer)}",
-        "box": f"centre {_numbers(answer.box.center)}, size {_numbers(answer.box.size)}",
+        "object": _name(answer) + doubt if answer.found else f"nothing fits; the best guess is {_name(answer)}",
+        "box": f"centre {_numbers(answer.box.center)}, size {_numbers(answer.box.size)}; {_frame(answer.frame)}",
         "speaker": f"at {_numbers(view.position)}, facing {_numbers(view.direction)} ({view.source}"
         + ("; the answer depends on it)" if view.view_dependent else ")"),
         "or else": ", ".join(_name(other) for other in answer.candidates[1:] if other.confidence >= _WORTH_NAMING),
@@ -29,11 +38,17 @@ def describe(answer: Answer) -> str:
     if answer.objects_read < answer.objects_in_scene:
         rows["read"] = f"the {answer.objects_read} of {answer.objects_in_scene} objects that matter most"
     lines = [f'"{answer.expanded_texts[0]}"', *(f"  {name:8}{text}" for name, text in rows.items() if text)]
-    return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+    return "\n".join(map(printable, lines))
 
 
 def _name(candidate: Candidate) -> str:
     return f"{candidate.label} (id {candidate.object_id}, {candidate.confidence:.0%})"
+
+
+def _frame(frame: FrameInfo) -> str:
+    up = next((name for name, axis in AXES.items() if axis == frame.up), _numbers(frame.up))
+    units = (name for name, metres in METRES_PER_UNIT.items() if metres == frame.metres_per_unit)
+    return f"in {next(units, f'units of {frame.metres_per_unit:.3g} m')}, {up} up"
 
 
 def _numbers(vector: Iterable[float]) -> str:

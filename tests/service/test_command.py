@@ -1,6 +1,10 @@
 """`vantage3d`, as a process where that matters and in this one elsewhere."""
 
+import contextlib
 import json
+import os
+import pty
+import shutil
 import signal
 import socket
 import subprocess
@@ -9,6 +13,7 @@ import sys
 import httpx2
 import pytest
 from benchmarks.serving import processes
+from PIL import Image
 
 from vantage3d import Settings, cli
 from vantage3d.runtime import loading
@@ -26,7 +31,7 @@ def run(monkeypatch, capfd):
 
 
 def test_ground_prints_the_routes_body_alone_and_imports_no_torch(grounder, scan):
-    script = "import sys; sys.modules['torch'] = None; from vantage3d.cli import main; main()"
+    script = "import sys, vantage3d.cli\ntry: vantage3d.cli.main()\nfinally: assert 'torch' not in sys.modules"
     done = subprocess.run([sys.executable, "-c", script, "ground", scan, "the bed", "--json"], capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
     printed, expected = json.loads(done.stdout), grounder.ground(scan, "the bed").model_dump(mode="json")
@@ -38,6 +43,34 @@ def test_the_demo_room_answers_several_utterances_in_a_few_lines(run):
     code, out, _ = run("ground", "demo", "the bed", "the [red]piano")
     assert code == 0 and len(out.splitlines()) <= 12
     assert '"the bed"\n  object  ' in out and '"the [red]piano"' in out
+
+
+def test_a_picture_has_a_row_for_each_utterance_and_an_export_never_replaces_the_scan(run, tmp_path, objects, scan):
+    (tmp_path / "boxes.json").write_text(json.dumps(objects))
+    outputs = "--image", tmp_path / "rows.PNG", "--export", tmp_path / "boxes.glb", "--json"
+    code, out, err = run("ground", tmp_path / "boxes.json", "the bed", "the desk", *outputs)
+    assert (code, err, [json.loads(line)["scene_id"] for line in out.splitlines()]) == (0, "", [None, None])
+    assert Image.open(tmp_path / "rows.PNG").height > 2 * 720
+    assert (tmp_path / "boxes.glb").read_bytes().startswith(b"glTF")
+    room = shutil.copy(scan, tmp_path / "room.ply")
+    code, _, err = run("ground", room, "the bed", "--export", tmp_path / ".." / tmp_path.name / "room.ply")
+    assert (code, room.read_bytes()) == (2, scan.read_bytes()) and "is the input" in err
+
+
+def test_progress_goes_to_stderr_if_that_is_a_terminal(tmp_path, objects):
+    (tmp_path / "[b].json").write_text(json.dumps(objects))
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "vantage3d", "ground", "[b].json", "the bed", "--json"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=terminal, env={"TERM": "xterm"}
+    ) as child:
+        os.close(terminal)
+        shown = b""
+        with contextlib.suppress(OSError), os.fdopen(screen, "rb", buffering=0) as stream:
+            while chunk := stream.read(4096):
+                shown += chunk
+        assert json.loads(child.stdout.read())["object_id"] == 7
+    assert b"Reading [b].json" in shown
 
 
 def test_every_convention_is_a_flag(run, tmp_path, objects):
@@ -58,7 +91,12 @@ def test_every_convention_is_a_flag(run, tmp_path, objects):
         ("ground nowhere.ply bed", 2, "nowhere.ply"),
         ("ground demo bed --up sideways", 2, "`up`"),
         ("ground demo bed --position 1,2,3", 2, "`viewpoint.direction`"),
-        ("ground demo bed --image out.png", 2, "--image"),
+        ("ground demo", 2, "utterances"),
+        ("ground demo bed --imgae out.png", 2, "--image"),
+        ("ground demo bed --image out.gif", 2, ".png"),
+        ("ground demo bed --export nowhere/out.glb", 2, "no folder nowhere"),
+        (f"ground demo --image out.png {'bed ' * 51}", 2, "at most 50"),
+        ("evaluate nr3d --data . --every 0", 2, "--every"),
         ("ground demo bed --model-store nowhere", 1, "nowhere"),
         ("serve --llm-url http://localhost/v1", 2, "VANTAGE3D_LLM_MODEL"),
         ("serve --llm-model small", 2, "VANTAGE3D_LLM_URL"),

@@ -2,7 +2,7 @@
 
 import { MathUtils, OrbitControls, PerspectiveCamera, Vector3 } from "./vendor/three.min.js";
 
-const OVERVIEW = { fov: 32, turn: MathUtils.degToRad(24), pitch: MathUtils.degToRad(43), fill: 0.84 };
+const OVERVIEW = { fov: 32, turn: MathUtils.degToRad(24), pitch: MathUtils.degToRad(43), fill: 0.82 };
 const SPEAKER_FOV = 68;
 /** From the speaker's eyes the camera orbits a point this near, which feels like turning one's head. */
 const NECK = 0.2;
@@ -59,7 +59,7 @@ export class Camera extends PerspectiveCamera {
     const gaze = gazeAlong(heading + OVERVIEW.turn, -OVERVIEW.pitch);
     const right = gaze.clone().cross(this.up).normalize();
     const above = right.clone().cross(gaze);
-    const target = bounds.getCenter(new Vector3()).setZ(MathUtils.lerp(bounds.min.z, bounds.max.z, 0.3));
+    const target = bounds.getCenter(new Vector3()).setZ(MathUtils.lerp(bounds.min.z, bounds.max.z, 0.15));
     const slope = OVERVIEW.fill * Math.tan(MathUtils.degToRad(OVERVIEW.fov) / 2);
     const distances = outline.map((point) => {
       const offset = point.clone().sub(target);

@@ -4,7 +4,7 @@ import { BufferAttribute, BufferGeometry, Color, Points, ShaderMaterial, Vector2
 import { inwardDirections } from "./walls.js";
 
 const NO_OBJECT = -2;
-const DISC_PER_SPACING = 1.9;
+const DISC_PER_SPACING = 1.8;
 
 const vertexShader = `
   attribute vec3 rgb;
@@ -18,16 +18,19 @@ const vertexShader = `
   void main() {
     float height = position.z - floorLevel;
     bool isLit = objectIndex == lit;
-    bool isCeiling = height > cut && cameraPosition.z - floorLevel > cut;
-    bool isNearWall = height > 0.12 && dot(inward, cameraPosition.xy - position.xy) < -0.3;
+    bool isOverhead = cameraPosition.z - floorLevel > cut;
+    bool isCeiling = isOverhead && height > cut;
+    vec2 toCamera = cameraPosition.xy - position.xy;
+    float edgeOn = isOverhead ? 0.2 * length(toCamera) : -0.3;
+    bool isNearWall = height > 0.12 && inward != vec2(0.0) && dot(inward, toCamera) < edgeOn;
     vec4 seen = modelViewMatrix * vec4(position, 1.0);
     gl_Position = (isCeiling || isNearWall) && !isLit ? vec4(2.0, 2.0, 2.0, 1.0) : projectionMatrix * seen;
     gl_PointSize = clamp(disc * pixelsPerRadian / -seen.z, 1.5, 0.06 * pixelsPerRadian);
 
     vec3 byHeight = mix(vec3(0.36, 0.42, 0.52), vec3(0.88, 0.9, 0.93), smoothstep(-0.3, 1.5, height));
     shade = hasColor ? rgb : byHeight;
-    if (isLit) shade = mix(shade, light * (0.55 + 0.6 * dot(shade, vec3(0.33))), 0.7);
-    else if (lit >= 0.0) shade *= 0.82;
+    if (isLit) shade = mix(shade, light * (0.4 + 0.6 * dot(shade, vec3(0.33))), 0.55);
+    else if (lit >= 0.0) shade *= 0.8;
   }`;
 
 const fragmentShader = `
@@ -39,11 +42,12 @@ const fragmentShader = `
   }`;
 
 export class Cloud extends Points {
-  constructor({ points, bounds, floor, cut }) {
+  constructor(room) {
+    const { points, floor, cut } = room;
     const geometry = new BufferGeometry()
       .setAttribute("position", new BufferAttribute(points.positions, 3))
       .setAttribute("rgb", new BufferAttribute(points.colors ?? new Uint8Array(3 * points.count), 3, true))
-      .setAttribute("inward", new BufferAttribute(inwardDirections(points.positions, bounds), 2))
+      .setAttribute("inward", new BufferAttribute(inwardDirections(room), 2))
       .setAttribute("objectIndex", new BufferAttribute(points.objectIndex, 1));
     const values = {
       floorLevel: floor,

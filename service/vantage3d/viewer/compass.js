@@ -3,8 +3,8 @@
 import { svgElement } from "./dom.js";
 import { percent } from "./wording.js";
 
-const RADIUS = 34;
-const LABEL_RADIUS = 47;
+const RADIUS = 32;
+const LABEL_RADIUS = 46;
 const HALF_PETAL = 0.62;
 const SIDES = ["ahead", "to the left", "back", "to the right"];
 

@@ -91,7 +91,13 @@ export function showProblem(sentence) {
 function runnerUp({ object_id: id, label, confidence }, point) {
   const bar = element("span", { className: "bar" });
   bar.style.setProperty("--share", percent(confidence));
-  return pointer(id, point, element("span", {}, label), bar, element("span", {}, percent(confidence)));
+  return pointer(
+    id,
+    point,
+    element("span", {}, label, element("small", {}, ` #${id}`)),
+    bar,
+    element("span", {}, percent(confidence)),
+  );
 }
 
 function pointer(id, point, ...content) {

@@ -11,7 +11,7 @@ const HIGHEST_CUT = 2.3;
 /** Takes the body of `POST /scenes`, and the columns of its points if it has any. */
 export function buildRoom(scene, columns) {
   const frame = new Frame(scene.frame, scene.objects[0].box.center);
-  const objects = scene.objects.map((object) => ({ ...object, corners: frame.cornersToRoom(object.box) }));
+  const objects = scene.objects.map((object) => objectOf(object, frame));
   const points = columns && pointsOf(columns, frame);
   const corners = objects.flatMap((object) => object.corners);
   const bounds = points ? boundsOf(points.positions) : new Box3().setFromPoints(corners);
@@ -30,6 +30,11 @@ export function buildRoom(scene, columns) {
     heading,
     outline: points ? sample(points.positions) : corners,
   };
+}
+
+function objectOf({ id, label, box }, frame) {
+  const corners = frame.cornersToRoom(box);
+  return { id, label, corners, edges: [1, 2, 4].map((corner) => corners[corner].clone().sub(corners[0])) };
 }
 
 function pointsOf({ x, y, z, red, green, blue, object_index: objectIndex }, frame) {
@@ -66,10 +71,9 @@ function spacingOf(positions) {
 
 /** Of the four directions along the largest object's sides, the one in which it lies from the room's middle. */
 function headingOf(objects, middle) {
-  const edgesOf = ({ corners }) => [1, 2, 4].map((corner) => corners[corner].clone().sub(corners[0]));
-  const volumeOf = (object) => edgesOf(object).reduce((volume, edge) => volume * edge.length(), 1);
+  const volumeOf = ({ edges }) => edges.reduce((volume, edge) => volume * edge.length(), 1);
   const largest = objects.reduce((best, object) => (volumeOf(object) > volumeOf(best) ? object : best));
-  const [side] = edgesOf(largest).sort((a, b) => Math.hypot(b.x, b.y) - Math.hypot(a.x, a.y));
+  const [side] = [...largest.edges].sort((a, b) => Math.hypot(b.x, b.y) - Math.hypot(a.x, a.y));
   const lean = largest.corners[0].clone().lerp(largest.corners[7], 0.5).sub(middle);
   const [along, quarter] = [Math.atan2(side.y, side.x), Math.PI / 2];
   return along + Math.round((Math.atan2(lean.y, lean.x) - along) / quarter) * quarter;

@@ -132,7 +132,7 @@ export class Stage {
     const [corners, color] = [frame.cornersToRoom(answer.box), themeColor(answer.found ? "answer" : "doubt")];
     this.#marks.add(
       outlines([corners], { color, width: 3 }),
-      outlines([corners], { color, width: 3, opacity: 0.4, through: true }),
+      outlines([corners], { color, width: 3, opacity: 0.6, through: true }),
     );
     if (!answer.found) return [tagOver(corners, `best guess: ${answer.label}`, "guess")];
     this.#cloud?.light(

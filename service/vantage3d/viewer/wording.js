@@ -29,7 +29,7 @@ export function describeSpeaker({ viewpoint, box, frame }) {
   const rise = offset.reduce((sum, part, axis) => sum + part * frame.up[axis], 0);
   const metres = Math.hypot(...offset.map((part, axis) => part - rise * frame.up[axis])) * frame.metres_per_unit;
   const place = `${viewpoint.source === "given" ? "Your camera," : "Predicted to stand"} ${metres.toFixed(1)} m from the object.`;
-  return `${place} The answer ${viewpoint.view_dependent ? "depends" : "does not depend"} on the view. The rose scores each way of facing.`;
+  return `${place} The answer ${viewpoint.view_dependent ? "depends" : "does not depend"} on the view.`;
 }
 
 export function describeFrame({ up, metres_per_unit: scale, handedness }) {

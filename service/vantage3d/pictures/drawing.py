@@ -1,0 +1,128 @@
+"""An answer as an image: the room from above, and as the speaker sees it."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from vantage3d.geometry.arrays import Bytes, Floats
+from vantage3d.geometry.frames import Frame
+from vantage3d.geometry.upright import turn
+from vantage3d.pictures.cameras import Camera
+from vantage3d.pictures.canvas import Canvas
+from vantage3d.pictures.splats import spacing_of, splat
+from vantage3d.pictures.style import ANSWER, BACKGROUND, DOUBT, QUIET, TEXT, TRUTH, Color
+from vantage3d.scene.scene import KeptPoints, Scene
+from vantage3d.scene.table import ObjectTable
+from vantage3d.schemas.answers import Answer
+
+SIDE = 720
+
+_MARGIN, _TITLE, _CAPTION = 16, 48, 26
+_CEILING_DEPTH, _HIGHEST_CUT = 0.25, 2.1
+_CORNERS = np.array([[(index >> bit & 1) - 0.5 for bit in range(3)] for index in range(8)])
+_FAINT: Color = (84, 96, 116)
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """What there is to draw of a room."""
+
+    frame: Frame
+    table: ObjectTable
+    points: KeptPoints | None = None
+    ids: Sequence[int | str] = ()
+    """Of the table's rows; needed to light up an object's points."""
+
+    @classmethod
+    def from_scene(cls, scene: Scene) -> Self:
+        return cls(scene.frame, scene.table, scene.points, [one.id for one in scene.objects])
+
+    @property
+    def corners(self) -> Floats:
+        """`(n, 8, 3)`"""
+        boxes = zip(self.table.centers, self.table.sizes, self.table.yaws, strict=True)
+        return np.array([center + turn(_CORNERS * size, yaw) for center, size, yaw in boxes])
+
+
+class _Mark(NamedTuple):
+    corners: Floats
+    name: str
+    color: Color
+
+
+def draw_answers(scene: Scene, answers: Sequence[Answer]) -> Image.Image:
+    """A row for each answer, under its utterance."""
+    sketch, pitch = Sketch.from_scene(scene), _TITLE + _CAPTION + SIDE + _MARGIN
+    sheet = Image.new("RGB", (2 * SIDE + 3 * _MARGIN, pitch * len(answers)), BACKGROUND)
+    draw, large, small = ImageDraw.Draw(sheet), ImageFont.load_default(22), ImageFont.load_default(14)
+    for row, answer in enumerate(answers):
+        title = f'"{textwrap.shorten(answer.expanded_texts[0], 110)}"'
+        draw.text((_MARGIN, row * pitch + _MARGIN), title if answer.found else f"Not found: {title}", TEXT, large)
+        captions = "From above", f"As the speaker sees it ({answer.viewpoint.source} viewpoint)"
+        for column, (view, caption) in enumerate(zip(draw_views(sketch, answer, SIDE), captions, strict=True)):
+            left, top = _MARGIN + column * (SIDE + _MARGIN), row * pitch + _TITLE
+            draw.text((left, top + 4), caption, QUIET, small)
+            sheet.paste(view, (left, top + _CAPTION))
+    return sheet
+
+
+def draw_views(sketch: Sketch, answer: Answer, side: int, truth: int | None = None) -> tuple[Image.Image, Image.Image]:
+    """The plan and the speaker's view. `truth` is the row of the object that was really meant."""
+    frame, corners = sketch.frame, sketch.corners
+    box = frame.points_to_room(answer.box.corners)
+    eyes = frame.points_to_room(answer.viewpoint.position)
+    direction = frame.directions_to_room(answer.viewpoint.direction)
+    if answer.found:
+        marks = [_Mark(box, f"{answer.label} {answer.confidence:.0%}", ANSWER)]
+    else:
+        marks = [_Mark(box, f"best guess: {answer.label}", DOUBT)]
+    if truth is not None:
+        marks.append(_Mark(corners[truth], f"meant: {sketch.table.labels[truth][0][0]}", TRUTH))
+    room = corners.reshape(-1, 3) if sketch.points is None else sketch.points.cloud.points
+    plan = _view(Camera.from_above(np.vstack([room, box, eyes]), side), _without_ceiling(sketch), answer, marks)
+    plan.speaker(eyes, direction)
+    return plan.finish(), _view(Camera.from_eyes(eyes, direction, box, side), sketch, answer, marks).finish()
+
+
+def _view(camera: Camera, sketch: Sketch, answer: Answer, marks: Sequence[_Mark]) -> Canvas:
+    """Where there are no points, every object's box stands for them."""
+    canvas = Canvas(camera, None if sketch.points is None else _points(camera, sketch, sketch.points, answer))
+    others = list(zip(sketch.corners, sketch.table.labels, strict=True)) if sketch.points is None else []
+    for corners, _ in others:
+        canvas.box(corners, _FAINT, width=1, fill=16)
+    for mark in marks:
+        canvas.box(mark.corners, mark.color, width=3, fill=40 if others else 0)
+    for mark in marks:
+        canvas.name(*mark)
+    for corners, guesses in others:
+        if not any(np.allclose(corners.mean(axis=0), mark.corners.mean(axis=0)) for mark in marks):
+            canvas.name(corners, guesses[0][0])
+    return canvas
+
+
+def _points(camera: Camera, sketch: Sketch, kept: KeptPoints, answer: Answer) -> Bytes:
+    points = kept.cloud.points
+    if kept.cloud.colors is None:
+        colors = np.interp(points[:, 2], (0, 1.5), (0, 1))[:, None] * [120, 110, 90] + [105, 120, 145]
+    else:
+        colors = kept.cloud.colors.astype(float)
+    if answer.found:
+        lit = kept.rows == sketch.ids.index(answer.object_id)
+        colors[lit] = 0.6 * colors[lit] + 0.4 * np.array(ANSWER)
+    return splat(camera, points, colors, spacing_of(points), BACKGROUND)
+
+
+def _without_ceiling(sketch: Sketch) -> Sketch:
+    if sketch.points is None:
+        return sketch
+    cloud, rows = sketch.points.cloud, sketch.points.rows
+    heights = cloud.points[:, 2]
+    low = heights < min(float(np.quantile(heights, 0.997)) - _CEILING_DEPTH, _HIGHEST_CUT)
+    if heights.max() < 2 or not low.any():
+        return sketch
+    cloud = replace(cloud, points=cloud.points[low], colors=None if cloud.colors is None else cloud.colors[low])
+    return replace(sketch, points=KeptPoints(cloud, rows[low]))
