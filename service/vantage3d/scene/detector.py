@@ -36,7 +36,7 @@ class Detections:
     """What was found in a cloud, in the room frame."""
 
     objects: ObjectTable
-    """Most confident first. May be empty."""
+    """Most confident first. May be empty. A guess's chance is that the box is real and has that name."""
     confidences: Floats
     """`(n,)` the chance that each box is a real object's."""
     point_objects: Ints
@@ -116,14 +116,14 @@ class Detector:
         patches = reading.patches
         samples = membership(patch_of, np.arange(len(patch_of)), len(patches), len(patch_of))
         structure = _structure(reading, surface, samples)
-        proposals = Proposals.from_links(patches, reading.links, reading.labels[:, : len(STRUCTURE)].sum(axis=1))
+        proposals = Proposals.from_beliefs(patches, reading.links, reading.votes, reading.structure)
         if not len(proposals):
             return Detections(_NO_OBJECTS, np.zeros(0), np.full(len(cloud.points), -1), structure)
         verdicts = self._networks.judge(reading, proposals)
         rows, scores = select(proposals, verdicts, patches.areas)
         kept = replace(proposals, lows=verdicts.lows, highs=verdicts.highs).take(rows)
-        objects = _table(kept, surface, samples, self._guesses(verdicts.labels[rows]))
         confidences = expit(self._calibration.slope * logit(scores) + self._calibration.bias)
+        objects = _table(kept, surface, samples, self._guesses(verdicts.labels[rows], confidences))
         return Detections(objects, confidences, owners(kept)[patch_of[surface.sample_of]], structure)
 
     def _name(self, cloud: Cloud, table: ObjectTable, rows: Ints) -> tuple[Guesses, ...]:
@@ -135,7 +135,7 @@ class Detector:
         smallest = np.full(len(patches), -1)
         for row in np.argsort(-volumes, kind="stable"):
             smallest[within[row]] = row
-        on_object = reading.labels[:, : len(STRUCTURE)].sum(axis=1) < 0.7
+        on_object = reading.structure < 0.7
         groups = []
         for row in rows:
             held, nearest = within[row], np.linalg.norm(patches.centers - table.centers[row], axis=1).argmin()
@@ -145,13 +145,14 @@ class Detector:
         reach = hull_sizes(table.sizes[rows], table.yaws[rows]) / 2
         members = membership(numbers, np.concatenate(groups), len(rows), len(patches))
         proposals = Proposals(members, table.centers[rows] - reach, table.centers[rows] + reach)
-        return self._guesses(self._networks.judge(reading, proposals).labels)
+        return self._guesses(self._networks.judge(reading, proposals).labels, np.ones(len(rows)))
 
-    def _guesses(self, logits: Floats) -> tuple[Guesses, ...]:
+    def _guesses(self, logits: Floats, confidences: Floats) -> tuple[Guesses, ...]:
         names = self._labels[len(STRUCTURE) :]
+        named = softmax(logits[:, len(STRUCTURE) :] / self._calibration.temperature, axis=1) * confidences[:, None]
         return tuple(
             tuple((names[label], float(chances[label])) for label in np.argsort(-chances, kind="stable")[:_GUESSES])
-            for chances in softmax(logits[:, len(STRUCTURE) :] / self._calibration.temperature, axis=1)
+            for chances in named
         )
 
 

@@ -10,11 +10,11 @@ from vantage3d.errors import InvalidInput
 from vantage3d.grounder import Grounder
 from vantage3d.runtime.store import ModelStore
 from vantage3d_training.data.tables import read_rows
+from vantage3d_training.detection.scannet import LABEL_TABLE
 from vantage3d_training.detection.scans import Row, is_for_tuning, training_scans
 from vantage3d_training.detection.scoring import Outcome, figures, read_classes
 
 Split = Literal["dev", "val", "other", "tuning"]
-_LABEL_TABLE = "scannetv2-labels.combined.tsv"
 
 
 def evaluate_detector(data: Path, store: ModelStore, split: Split = "dev", *, color: bool = True) -> dict[str, float]:
@@ -24,7 +24,7 @@ def evaluate_detector(data: Path, store: ModelStore, split: Split = "dev", *, co
         raise InvalidInput(f"{data} has no labelled scan of the split '{split}'.")
     with Grounder(model_store=store.root) as grounder:
         outcomes = [detect(grounder, path if color else read_cloud(path).points, rows) for path, rows in scans]
-    table = next(data.glob(f"**/{_LABEL_TABLE}"), None)
+    table = next(data.glob(f"**/{LABEL_TABLE}"), None)
     return figures(outcomes, read_classes(table) if table else {})
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -39,10 +40,11 @@ class Example:
     def from_scan(cls, scan: Scan, rng: np.random.Generator) -> Self:
         """The scan as another sensor might have seen it: at another angle, size, density and noise, or in no colour."""
         names = np.array([row["label"] for row in scan.rows])
-        on_floor = np.isin(scan.point_rows, np.flatnonzero(names == "floor"))
+        on_floor = scan.labelled("floor")
         points = scan.cloud.points - np.r_[scan.cloud.points[:, :2].mean(axis=0), floor_height(scan)]
         points = turn(points, rng.uniform(0, np.pi) if rng.random() < 0.08 else rng.normal(0, 0.015))
         points *= rng.uniform(0.93, 1.07, 3)
+        points[:, 2] += points[:, :2] @ rng.normal(0, 0.01, 2)
         rows, point_objects = np.unique(scan.point_rows, return_inverse=True)
         lows, highs = group_bounds(point_objects, points, points, len(rows))
         kept = np.arange(len(points))
@@ -87,7 +89,8 @@ class Example:
         colors = self.patches.colors.copy()
         gains = np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.04, 3) + rng.normal(0, 0.12, (len(self.names) + 1, 1)))
         colors[:, :3] = (colors[:, :3] * gains[self.owners]).clip(0, 1) ** rng.uniform(0.8, 1.25)
-        colors[:, 3] *= rng.uniform(0.6, 1.5)
+        colors[:, :3] *= np.exp(rng.normal(0, rng.uniform(0, 0.06), (len(colors), 1)))
+        colors[:, 3] *= rng.uniform(0.6, 1.6) * np.exp(rng.normal(0, 0.2, len(colors)))
         colors *= rng.random() > 0.05
         lows, highs = moved_bounds(self.lows, self.highs, axes, shift)
         return replace(self, patches=replace(self.patches.moved(axes, shift), colors=colors), lows=lows, highs=highs)
@@ -95,7 +98,7 @@ class Example:
 
 def floor_height(scan: Scan) -> float:
     """The height of a scan's floor, or of its lowest points where none is labelled."""
-    on_floor = np.isin(scan.point_rows, [index for index, row in enumerate(scan.rows) if row["label"] == "floor"])
+    on_floor = scan.labelled("floor")
     heights = scan.cloud.points[:, 2]
     return float(np.median(heights[on_floor]) if on_floor.any() else np.quantile(heights, 0.005))
 
@@ -106,10 +109,10 @@ def cached_examples(path: Path, rows: list[Row], variants: int, cache: Path) -> 
     files = [cache / f"{digest}-{variant}.npz" for variant in range(variants)]
     if missing := [variant for variant, file in enumerate(files) if not file.exists()]:
         cache.mkdir(parents=True, exist_ok=True)
-        scan = Scan.read(path, rows)
+        scan = Scan.read(path, rows).levelled()
         for variant in missing:
             arrays = vars(Example.from_scan(scan, np.random.default_rng([int(digest, 16), variant]))).copy()
-            draft = files[variant].with_suffix(".draft.npz")
+            draft = files[variant].with_suffix(f".draft{os.getpid()}.npz")
             np.savez(draft, **vars(arrays.pop("patches")), **{f"true_{name}": a for name, a in arrays.items()})
             draft.replace(files[variant])
     return [_load(file) for file in files]

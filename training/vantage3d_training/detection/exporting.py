@@ -25,8 +25,9 @@ from vantage3d_training.detection.networks import DetectorConfig, DetectorNetwor
 from vantage3d_training.detection.scans import Scan, is_for_tuning, training_scans
 from vantage3d_training.detection.scoring import Outcome
 from vantage3d_training.detection.training import CHECKPOINT, Recipe
+from vantage3d_training.exportable import Exportable
 from vantage3d_training.fitting import read_checkpoint
-from vantage3d_training.onnx_export import export_onnx
+from vantage3d_training.onnx_export import export_onnx, load_weights
 
 _PER_PROPOSAL = ("members", "bounds", "cohesion")
 _MOST_TUNING_SCANS = 40
@@ -38,19 +39,15 @@ def export_detector(run_dir: Path, store: ModelStore) -> Entry:
     recipe, config = Recipe(**checkpoint["config"]["recipe"]), DetectorConfig(**checkpoint["config"]["network"])
     networks = DetectorNetworks(config).eval()
     networks.load_state_dict(checkpoint["model"])
-    probes = [_probe(networks, points, groups) for points, groups in ((3000, 7), (9000, 40), (30, 1))]
-    patch_shapes, proposal_shapes = _shapes(networks.patches, probes[0]), _shapes(networks.proposals, probes[0])
-    contents = {
-        PATCH_NETWORK: export_onnx(networks.patches, patch_shapes, PatchOutputs._fields, probes),
-        PROPOSAL_NETWORK: export_onnx(networks.proposals, proposal_shapes, ProposalOutputs._fields, probes),
-    }
+    parts = _exportables(networks)
+    contents = {filename: export_onnx(*part) for filename, part in parts.items()}
     settings = {"features_version": FEATURES_VERSION, "network": asdict(config), "calibration": asdict(Calibration())}
     manifest = Manifest(
         licence=checkpoint["licence"],
         data=checkpoint["data"],
         command=checkpoint["command"],
         seed=recipe.seed,
-        inputs=patch_shapes | proposal_shapes,
+        inputs={name: list(shape) for part in parts.values() for name, shape in part.shapes.items()},
         config=settings,
     )
     scans = [scan for scan in (training_scans(Path(recipe.data)) if recipe.data else []) if is_for_tuning(scan[0].stem)]
@@ -62,6 +59,25 @@ def export_detector(run_dir: Path, store: ModelStore) -> Entry:
             )
         manifest = manifest.model_copy(update={"config": settings | {"calibration": asdict(calibration)}})
     return store.add(NAME, manifest, contents)
+
+
+def exportables(entry: Entry) -> dict[str, Exportable]:
+    """The networks of an entry by the names of their files, rebuilt from the weights in those."""
+    parts = _exportables(DetectorNetworks(DetectorConfig(**entry.manifest.config["network"])).eval())
+    for filename, part in parts.items():
+        load_weights(part.network, entry.read(filename))
+    return parts
+
+
+def _exportables(networks: DetectorNetworks) -> dict[str, Exportable]:
+    probes = [_probe(networks, points, groups) for points, groups in ((3000, 7), (9000, 40), (30, 1))]
+    return {
+        filename: Exportable(network, _shapes(network, probes[0]), outputs._fields, probes)
+        for filename, network, outputs in (
+            (PATCH_NETWORK, networks.patches, PatchOutputs),
+            (PROPOSAL_NETWORK, networks.proposals, ProposalOutputs),
+        )
+    }
 
 
 def calibrate(detector: Detector, scans: Sequence[Scan]) -> Calibration:
@@ -76,7 +92,7 @@ def calibrate(detector: Detector, scans: Sequence[Scan]) -> Calibration:
             scores.append(logit(score))
             hits.append(1 if match >= 0 else -1)
             if match >= 0:
-                chances.append([chance for _, chance in guesses])
+                chances.append([chance / score for _, chance in guesses])
                 right.append([name == outcome.truth[match]["label"] for name, _ in guesses])
     if len(chances) < 20:
         return Calibration()

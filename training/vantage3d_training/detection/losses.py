@@ -13,7 +13,7 @@ from vantage3d.scene.detection.proposals import LINKED_RANGES, STRUCTURE, Links,
 from vantage3d_training.detection.examples import Example
 from vantage3d_training.detection.networks import DetectorNetworks, PatchOutputs, bounds_iou
 
-_MOST_PROPOSALS = 320
+_MOST_PROPOSALS = 400
 _UNKNOWN = -100
 
 
@@ -28,7 +28,7 @@ def detector_losses(networks: DetectorNetworks, batch: Example, rng: np.random.G
 
     links = Links.from_affinities(batch.patches, patches.affinities.detach().sigmoid().cpu().numpy())
     structure = patches.patch_labels.detach().softmax(-1)[:, : len(STRUCTURE)].sum(-1).cpu().numpy()
-    found = Proposals.from_links(batch.patches, links, structure)
+    found = Proposals.from_beliefs(batch.patches, links, patches.votes.detach().cpu().numpy(), structure)
     found = found.take(rng.permutation(len(found))[:_MOST_PROPOSALS])
     is_object = ~np.isin(batch.names, STRUCTURE)
     owned = np.flatnonzero(np.r_[is_object, False][batch.owners])

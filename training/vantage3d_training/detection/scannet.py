@@ -1,6 +1,9 @@
 """ScanNet, as it is released, to the folder of labelled scans that training reads."""
 
 import json
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +13,12 @@ from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput
 from vantage3d_training.detection.scans import Row, Scan, read_vertices, write_scans
 
+LABEL_TABLE = "scannetv2-labels.combined.tsv"
 _SPLITS = ("train", "val")
 
 
-def prepare_scannet(source: Path, out: Path, *, splits: Path | None = None) -> dict[str, int]:
-    """Convert every labelled scan under `source`, and return how many went into each split.
+def released_scans(source: Path, splits: Path | None = None) -> dict[str, list[Path]]:
+    """The folder of every labelled scan under `source`, by split.
 
     `splits` is the folder of the benchmark's `scannetv2_train.txt` and `scannetv2_val.txt`, by default `source`.
     Where `source` has none, every scan is for training.
@@ -27,12 +31,22 @@ def prepare_scannet(source: Path, out: Path, *, splits: Path | None = None) -> d
     wanted = {split: path.read_text(encoding="utf-8-sig").split() for split, path in lists.items() if path.is_file()}
     if splits and not wanted:
         raise InvalidInput(f"{splits} has neither scannetv2_train.txt nor scannetv2_val.txt.")
-    counts = {}
-    for split, scan_ids in (wanted or {"train": list(folders)}).items():
-        present = sorted(folders.keys() & scan_ids)
-        scans = (read_released(folders[scan_id]) for scan_id in track(present, f"Preparing {split} scans"))
-        counts[split] = sum(1 for _ in write_scans(out, split, scans))
-    return counts
+    return {
+        split: [folders[scan_id] for scan_id in sorted(folders.keys() & scan_ids)]
+        for split, scan_ids in (wanted or {"train": list(folders)}).items()
+    }
+
+
+def prepare_scannet(source: Path, folders: Mapping[str, Sequence[Path]], out: Path) -> None:
+    """Convert the scans of each split. After a failure no table is left, so that the same command can be run again."""
+    with ExitStack() as undo:
+        for split, own in folders.items():
+            for _ in write_scans(out, split, map(read_released, track(own, f"Preparing {split} scans"))):
+                pass
+            undo.callback((out / f"objects/{split}.jsonl").unlink)
+        undo.pop_all()
+    if (source / LABEL_TABLE).is_file() and not (out / LABEL_TABLE).exists():
+        shutil.copyfile(source / LABEL_TABLE, out / LABEL_TABLE)
 
 
 def read_released(folder: Path) -> Scan:
@@ -45,7 +59,7 @@ def read_released(folder: Path) -> Scan:
         alignment = np.array(settings["axisAlignment"].split(), float).reshape(4, 4)
         segments = json.loads((folder / f"{scan_id}_vh_clean_2.0.010000.segs.json").read_bytes())["segIndices"]
         groups = json.loads((folder / f"{scan_id}.aggregation.json").read_bytes())["segGroups"]
-    except (OSError, ValueError, KeyError) as error:
+    except (OSError, ValueError, LookupError) as error:
         raise InvalidInput(f"{folder} is not a whole ScanNet scan: {error!r}") from error
     if len(segments) != len(cloud.points):
         raise InvalidInput(f"{folder} has {len(cloud.points):,} vertices but segments for {len(segments):,}.")

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 from trimesh.exchange.ply import load_ply
 
 from vantage3d.clouds import write_ply
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput
-from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.scene.detection.graph import group_sums
 from vantage3d.scene.detection.patches import Patches
 from vantage3d.scene.detection.surface import Surface
@@ -70,6 +71,23 @@ class Scan:
                 point_rows[own] = len(rows)
                 rows.append({"id": index, **known, **measured})
         return cls(scan_id, cloud, rows, point_rows)
+
+    def labelled(self, label: str) -> Bools:
+        """Which points are of an object with this label."""
+        return np.isin(self.point_rows, [index for index, row in enumerate(self.rows) if row["label"] == label])
+
+    def levelled(self) -> Self:
+        """The scan with its floor level, as the pipeline hands it to the detector: some lean by 15 degrees."""
+        floor = self.cloud.points[self.labelled("floor")]
+        if len(floor) < 100:
+            return self
+        normal = np.linalg.eigh(np.cov(floor.T))[1][:, 0]
+        if not np.cos(np.radians(30)) < abs(normal[2]) < np.cos(np.radians(3)):
+            return self
+        points = Rotation.align_vectors([0, 0, 1], normal * np.sign(normal[2]))[0].apply(self.cloud.points)
+        return self.from_points(
+            self.scan_id, Cloud(points.astype(np.float32), self.cloud.colors), self.point_rows, self.rows
+        )
 
 
 def read_vertices(path: Path) -> tuple[Cloud, dict[str, Any]]:

@@ -12,6 +12,7 @@ from rich.progress import track
 
 from vantage3d.errors import InvalidInput
 from vantage3d.scene.detection.proposals import STRUCTURE
+from vantage3d_training import workers
 from vantage3d_training.detection.examples import Example, cached_examples
 from vantage3d_training.detection.losses import detector_losses
 from vantage3d_training.detection.networks import DetectorConfig, DetectorNetworks
@@ -32,9 +33,9 @@ class Recipe:
     """A folder of real scans."""
     generated: tuple[str, ...] = ()
     """Folders of generated rooms."""
-    steps: int = 7000
+    steps: int = 11_000
     seed: int = 0
-    batch_patches: int = 1800
+    batch_patches: int = 1500
     """Rooms join a batch until it has this many patches."""
     real_share: float = 0.15
     """Of the rooms drawn, where there are both kinds."""
@@ -56,11 +57,11 @@ def train_detector(run_dir: Path, recipe: Recipe, *, cache: Path | None = None) 
     if not real and not generated:
         raise InvalidInput("There is no scan to train on: none has both a table and points in scans/train/.")
     torch.manual_seed(recipe.seed)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    networks = DetectorNetworks(DetectorConfig(_vocabulary(real, generated))).to(device)
+    device = workers.device()
+    networks = DetectorNetworks(DetectorConfig(_vocabulary(real, generated)))
 
     def losses(step: int) -> dict[str, torch.Tensor]:
-        rng = np.random.default_rng([recipe.seed, step])
+        rng = np.random.default_rng([workers.own_seed(recipe.seed), step])
         with mixed_precision(device):
             return detector_losses(networks, _batch(rng, real, generated, recipe), rng)
 
@@ -73,7 +74,7 @@ def train_detector(run_dir: Path, recipe: Recipe, *, cache: Path | None = None) 
         "licence": RESEARCH_LICENCE if RESEARCH_LICENCE in licences else ", ".join(sorted(licences)),
         "data": f"{scans} real scans and {len(generated)} generated rooms",
     }
-    schedule = Schedule(recipe.steps, rate=4e-3, weight_decay=0.05, decay=0.7, seed=recipe.seed)
+    schedule = Schedule(recipe.steps, rate=4e-3, weight_decay=0.05, decay=0.6, seed=recipe.seed)
     fit(networks, losses, schedule, run_dir / CHECKPOINT, description)
 
 

@@ -8,6 +8,8 @@ from vantage3d.geometry.arrays import Floats, Ints
 
 def group_sums(groups: Ints, values: Floats, count: int) -> Floats:
     """The `(count, k)` sums of `(n, k)` values by group."""
+    if values.shape[1] <= 2:  # building the matrix would take longer than the sums
+        return np.stack([np.bincount(groups, column, count) for column in values.T], axis=1, dtype=values.dtype)
     members = csr_array((np.ones(len(groups), values.dtype), groups, np.arange(len(groups) + 1)), (len(groups), count))
     return np.asarray(members.T @ values)
 

@@ -1,4 +1,4 @@
-"""The detector's networks on ONNX Runtime, averaged over turned and mirrored views of a room."""
+"""The detector's exported networks, averaged over turned and mirrored views of a room."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy.special import expit, log_softmax, softmax
 
 from vantage3d.geometry.arrays import Floats
-from vantage3d.runtime.sessions import Device, Session
+from vantage3d.runtime.sessions import Device, open_network
 from vantage3d.runtime.store import Entry
 from vantage3d.scene.detection.patches import Patches, moved_bounds
-from vantage3d.scene.detection.proposals import Links, Proposals
+from vantage3d.scene.detection.proposals import STRUCTURE, Links, Proposals
 
 PATCH_NETWORK, PROPOSAL_NETWORK = "patches.onnx", "proposals.onnx"
 _VIEWS = [
@@ -29,8 +29,15 @@ class Reading:
     labels: Floats
     """`(patches, labels)` chances."""
     links: Links
+    votes: Floats
+    """`(patches, 6)` the bounds of the object that each patch believes itself part of."""
     views: list[dict[str, NDArray[Any]]]
     """The network's inputs and outputs in each view."""
+
+    @property
+    def structure(self) -> Floats:
+        """`(patches,)` the chance of being wall, floor or ceiling."""
+        return np.asarray(self.labels[:, : len(STRUCTURE)].sum(axis=1))
 
 
 @dataclass(frozen=True)
@@ -50,15 +57,17 @@ class Networks:
     """The two sessions of a detector's entry."""
 
     def __init__(self, entry: Entry, *, device: Device, threads: int) -> None:
-        self._patches = Session(entry.read(PATCH_NETWORK), device=device, threads=threads)
-        self._proposals = Session(entry.read(PROPOSAL_NETWORK), device=device, threads=threads)
+        self._patches = open_network(entry, PATCH_NETWORK, device=device, threads=threads)
+        self._proposals = open_network(entry, PROPOSAL_NETWORK, device=device, threads=threads)
 
     def read(self, patches: Patches) -> Reading:
         inputs = [patches.moved(axes).network_inputs() for axes in _VIEWS]
-        views = [given | self._patches.run(given) for given in inputs]
+        views = [given | self._patches(given) for given in inputs]
         labels = np.mean([softmax(view.pop("patch_labels"), axis=1) for view in views], axis=0)
         affinities = np.mean([expit(view["affinities"]) for view in views], axis=0)
-        return Reading(patches, labels, Links.from_affinities(patches, affinities), views)
+        turned_back = zip(_VIEWS, (np.hsplit(view["votes"], 2) for view in views), strict=True)
+        votes = np.mean([np.hstack(moved_bounds(lows, highs, axes)) for axes, (lows, highs) in turned_back], axis=0)
+        return Reading(patches, labels, Links.from_affinities(patches, affinities), votes, views)
 
     def judge(self, reading: Reading, proposals: Proposals) -> Verdicts:
         """The verdicts on one or more proposals."""
@@ -66,7 +75,7 @@ class Networks:
         scores, labels, bounds = [], [], []
         for axes, view in zip(_VIEWS, reading.views, strict=True):
             turned = np.hstack(moved_bounds(proposals.lows, proposals.highs, axes), dtype=np.float32)
-            outputs = self._proposals.run(view | given | {"bounds": turned})
+            outputs = self._proposals(view | given | {"bounds": turned})
             scores.append(expit(outputs["qualities"]).mean(axis=1))
             labels.append(log_softmax(outputs["labels"], axis=1))
             bounds.append(moved_bounds(outputs["refined"][:, :3], outputs["refined"][:, 3:], axes))

@@ -15,9 +15,10 @@ from vantage3d.scene.detection.surface import COLUMNS, ROWS, Surface, least_axes
 
 NEIGHBOURS = 10
 """At each of three ranges."""
-_POSITION_WEIGHT, _COLOR_WEIGHT, _STEP_WEIGHT = 0.6, 2.6, 200.0
+_POSITION_WEIGHT, _COLOR_WEIGHT, _STEP_WEIGHT = 0.6, 2.1, 300.0
 _MERGE_LIMITS = 0.005 * np.array([0.03, 0.06, 0.12, 0.25, 0.4, 0.6, 0.8, 1, 1, 1, 1])
-_LEAST_AREA = 0.006
+_LEAST_AREA = 0.003
+_TIDYINGS = 2
 _FROBENIUS = np.sqrt(np.array([0.5, 0.5, 0.5, 1, 1, 1], np.float32))
 """Weights under which the dot product of two matrices' six numbers is half that of the whole matrices."""
 
@@ -53,7 +54,9 @@ class Patches:
     @classmethod
     def from_surface(cls, surface: Surface) -> tuple[Self, Ints]:
         """The patches of a surface, and the patch of each of its samples."""
-        patch_of, first, second, borders = _segment(surface)
+        traits = _traits(surface)
+        patch_of = _tidied(surface, traits, _segment(surface, traits))
+        first, second, borders = _borders(surface, patch_of)
         count = int(patch_of.max()) + 1
         areas = np.bincount(patch_of, surface.areas).astype(np.float32)
 
@@ -72,7 +75,7 @@ class Patches:
         sheet_of = _sheets(centers, normals, first, second)
         sheet_lows, sheet_highs = group_bounds(sheet_of, lows, highs, int(sheet_of.max()) + 1)
         sheets = sheet_lows[sheet_of], sheet_highs[sheet_of]
-        graph = _neighbours(centers, first, second, borders)
+        graph = _neighbours(centers, first, second, borders[:, 0])
         return cls(centers, lows, highs, normals, bends, areas, colors, *sheets, *graph), patch_of
 
     def moved(self, axes: Floats, shift: Floats | float = 0.0) -> Self:
@@ -106,28 +109,36 @@ def moved_bounds(lows: Floats, highs: Floats, axes: Floats, shift: Floats | floa
     return np.minimum(one, other), np.maximum(one, other)
 
 
-def _segment(surface: Surface) -> tuple[Ints, Ints, Ints, Floats]:
-    """Ward's agglomeration over direction, colour and position, weighted by area so that density does not matter.
-
-    Returns each sample's patch, then the pairs of patches that touch and the number of links between them.
-    """
-    count = len(surface.points)
+def _traits(surface: Surface) -> Floats:
+    """What a patch should be uniform in: position, direction and colour, each at its weight."""
     columns = [surface.points * _POSITION_WEIGHT, outer(surface.normals) * _FROBENIUS]
     if surface.colors is not None:
         shades = np.sqrt(surface.colors)
         columns.append((shades - 0.5 * shades.mean(axis=1, keepdims=True)) * 2 * _COLOR_WEIGHT)  # hue over shadow
-    means, areas = np.concatenate(columns, axis=1), surface.areas
+    return np.concatenate(columns, axis=1)
+
+
+def _unlikeness(one: Floats, other: Floats) -> Floats:
+    """The squared distance of traits, and the squared step along the normals: a picture stands off its wall."""
+    gaps = one - other
+    steps = np.einsum("ek,ek->e", outer(gaps[:, :3]) * _FROBENIUS, one[:, 3:9] + other[:, 3:9])
+    return np.asarray(np.einsum("ek,ek->e", gaps, gaps) + _STEP_WEIGHT * steps)
+
+
+def _borders(surface: Surface, patch_of: Ints) -> tuple[Ints, Ints, Floats]:
+    """The pairs of patches that touch, and the `(pairs, 1)` number of links between them."""
+    first, second = np.repeat(patch_of, surface.links.shape[1]), patch_of[surface.links.ravel()]
+    return contract(first, second, np.ones((len(first), 1), np.float32))
+
+
+def _segment(surface: Surface, traits: Floats) -> Ints:
+    """Each sample's patch by Ward's agglomeration, weighted by area so that density does not matter."""
+    count, means, areas = len(traits), traits, surface.areas
     patch_of: Ints = np.arange(count)
-    first, second, borders = contract(
-        np.repeat(patch_of, surface.links.shape[1]), surface.links.ravel(), np.ones((surface.links.size, 1), np.float32)
-    )
+    first, second, borders = _borders(surface, patch_of)
     for step, limit in enumerate(_MERGE_LIMITS):
-        one, other = means.take(first, axis=0), means.take(second, axis=0)
-        gaps = one - other
-        # The squared step between the two along their normals: a picture stands a little off its wall.
-        steps = np.einsum("ek,ek->e", outer(gaps[:, :3]) * _FROBENIUS, one[:, 3:9] + other[:, 3:9])
         weights = 1 / (1 / areas[first] + 1 / areas[second])
-        costs = weights * (np.einsum("ek,ek->e", gaps, gaps) + _STEP_WEIGHT * steps)
+        costs = weights * _unlikeness(means.take(first, axis=0), means.take(second, axis=0))
         allowed = costs < limit
         if step >= len(_MERGE_LIMITS) - 3:
             allowed |= np.minimum(areas[first], areas[second]) < _LEAST_AREA
@@ -136,7 +147,26 @@ def _segment(surface: Surface) -> tuple[Ints, Ints, Ints, Floats]:
         sums, areas = group_sums(groups, means * areas[:, None], count), np.bincount(groups, areas).astype(np.float32)
         means, patch_of = sums / areas[:, None], groups[patch_of]
         first, second, borders = contract(groups[first], groups[second], borders)
-    return patch_of, first, second, borders[:, 0]
+    return patch_of
+
+
+def _tidied(surface: Surface, traits: Floats, patch_of: Ints) -> Ints:
+    """Each sample on a border goes to the adjoining patch that it is most like, which undoes early, greedy merges."""
+    for _ in range(_TIDYINGS):
+        counts = np.bincount(patch_of)
+        means = group_sums(patch_of, traits, len(counts)) / counts[:, None].astype(np.float32)
+        beside = patch_of[surface.links]
+        border = np.flatnonzero((beside != patch_of[:, None]).any(axis=1))
+        choices = np.column_stack([patch_of[border], beside[border]])
+        rows, columns = np.nonzero((choices != choices[:, :1]) | (np.arange(choices.shape[1]) == 0))
+        costs = np.full(choices.shape, np.inf, np.float32)
+        costs[rows, columns] = _unlikeness(
+            traits.take(border[rows], axis=0), means.take(choices[rows, columns], axis=0)
+        )
+        patch_of = patch_of.copy()
+        patch_of[border] = choices[np.arange(len(border)), costs.argmin(axis=1)]
+        patch_of = (np.cumsum(np.bincount(patch_of) > 0) - 1)[patch_of]
+    return patch_of
 
 
 def _sheets(centers: Floats, normals: Floats, first: Ints, second: Ints) -> Ints:

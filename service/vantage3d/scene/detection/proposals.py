@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
+from scipy.spatial import KDTree
 
 from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.scene.detection.graph import contract, merge_cheapest
@@ -17,8 +18,11 @@ STRUCTURE = ("wall", "floor", "ceiling")
 LINKED_RANGES = 2
 """Affinities are to the neighbours of the first two ranges."""
 SAMPLED_MEMBERS = 16
-_LEVELS = (0.85, 0.7, 0.55, 0.4, 0.25, 0.12)
-_SURELY_STRUCTURE = 0.7
+_LEVELS = (0.9, 0.8, 0.7, 0.6, 0.48, 0.36, 0.24, 0.12)
+_VOTING_LEVEL = 0.7
+_SAME_VOTE = 0.3
+"""The IoU from which two votes are for one object."""
+_SURELY_STRUCTURE = 0.85
 _LEAST_AREA = 0.012
 
 
@@ -47,7 +51,7 @@ class Links:
         for level in levels:
             while (strong := (means := sums[:, 0] / sums[:, 1]) > level).any():
                 count = int(group_of.max()) + 1
-                groups = merge_cheapest(first[strong], second[strong], 1 - means[strong], count, followers=level > 0.8)
+                groups = merge_cheapest(first[strong], second[strong], 1 - means[strong], count, followers=level > 0.75)
                 first, second, sums = contract(groups[first], groups[second], sums)
                 group_of = groups[group_of]
             yield group_of
@@ -74,20 +78,21 @@ class Proposals:
         return cls(members, lows, highs)
 
     @classmethod
-    def from_links(cls, patches: Patches, links: Links, structure: Floats) -> Self:
-        """Each distinct group at any level, of the patches whose chance of being `structure` is not high."""
+    def from_beliefs(cls, patches: Patches, links: Links, votes: Floats, structure: Floats) -> Self:
+        """Distinct groups of the patches whose chance of being `structure` is not high.
+
+        They are the clusters of `links` at every level, and the patches whose `votes` agree with a cluster's, which
+        joins the parts of an object that do not touch.
+        """
         among = structure < _SURELY_STRUCTURE
         inside = np.flatnonzero(among)
-        rows, columns, count = [], [], 0
-        earlier = np.zeros(len(patches), int)
-        for group_of in links.partitions(among, _LEVELS):
-            sizes, areas = np.bincount(group_of)[group_of], np.bincount(group_of, patches.areas)[group_of]
-            fresh = inside[(sizes[inside] > earlier[inside]) & (areas[inside] > _LEAST_AREA)]
-            groups, numbers = np.unique(group_of[fresh], return_inverse=True)
-            rows.append(count + numbers)
-            columns.append(fresh)
-            count, earlier = count + len(groups), sizes
-        return cls.from_members(patches, membership(np.concatenate(rows), np.concatenate(columns), count, len(patches)))
+        partitions = [np.unique(groups[inside], return_inverse=True)[1] for groups in links.partitions(among, _LEVELS)]
+        levels = [membership(groups, inside, groups.max(initial=-1) + 1, len(patches)) for groups in partitions]
+        voters = _like_minded(patches, votes, inside, levels[_LEVELS.index(_VOTING_LEVEL)])
+        members = vstack([*levels, voters], format="csr")
+        marks = np.random.default_rng(0).integers(1 << 32, size=len(patches))
+        distinct = np.sort(np.unique(members.astype(np.int64) @ marks, return_index=True)[1])
+        return cls.from_members(patches, members[distinct[(members @ patches.areas)[distinct] > _LEAST_AREA]])
 
     def take(self, rows: Ints) -> Self:
         """The given proposals, in their order."""
@@ -118,6 +123,25 @@ class Proposals:
             "bounds": np.column_stack([self.lows, self.highs]).astype(np.float32),
             "cohesion": np.column_stack(cohesion).astype(np.float32),
         }
+
+
+def _like_minded(patches: Patches, votes: Floats, among: Ints, seeds: csr_array) -> csr_array:
+    """For each seed group, the patches `among` that lie in the box that it votes for, and vote for much the same."""
+    if not len(among):
+        return seeds
+    boxes = seeds @ (votes * patches.areas[:, None]) / (seeds @ patches.areas)[:, None]
+    reach = (boxes[:, 3:] - boxes[:, :3]) / 2 + 0.05
+    middles = (boxes[:, :3] + boxes[:, 3:]) / 2
+    near = KDTree(patches.centers[among]).query_ball_point(middles, reach.max(axis=1), p=np.inf, return_sorted=False)
+    rows = np.repeat(np.arange(len(boxes)), [len(found) for found in near])
+    columns = among[np.concatenate(near).astype(np.intp)]
+    within = (np.abs(patches.centers[columns] - middles[rows]) < reach[rows]).all(axis=1)
+    rows, columns = rows[within], columns[within]
+    one, other = boxes[rows], votes[columns]
+    shared = (np.minimum(one[:, 3:], other[:, 3:]) - np.maximum(one[:, :3], other[:, :3])).clip(0).prod(axis=1)
+    volumes = (one[:, 3:] - one[:, :3]).prod(axis=1) + (other[:, 3:] - other[:, :3]).prod(axis=1)
+    agreed = shared > _SAME_VOTE * (volumes - shared)
+    return membership(rows[agreed], columns[agreed], len(boxes), len(patches))
 
 
 def membership(groups: Ints, patches: Ints, group_count: int, patch_count: int) -> csr_array:

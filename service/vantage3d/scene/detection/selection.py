@@ -37,7 +37,7 @@ def select(proposals: Proposals, verdicts: Verdicts, areas: Floats) -> tuple[Int
 
 
 def owners(objects: Proposals) -> Ints:
-    """The object of each patch, or -1. Objects come best first; the better has a shared patch, unless it has them all."""
+    """The object of each patch, or -1. Objects come best first; a shared patch is the better's, unless all are."""
     owner_of = np.full(objects.members.shape[1], -1)
     groups = np.split(objects.members.indices, objects.members.indptr[1:-1])[: len(objects)]
     for row, patches in enumerate(groups):

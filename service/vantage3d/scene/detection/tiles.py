@@ -6,8 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from vantage3d.geometry.arrays import Bools, Floats, Ints
+from vantage3d.scene.detection.surface import voxel_of
 
 MOST_POINTS = 700_000
+MOST_AREA = 800.0
+"""Square metres of surface, which the number of patches follows however sparse the points are."""
+_CELL = 0.25
 _MARGIN = 2.0
 """Metres that a tile sees beyond its own part."""
 
@@ -34,9 +38,13 @@ def tiles(points: Floats) -> Iterator[Tile]:
         plan = points[tile.points, :2]
         least, greatest = np.maximum(plan.min(axis=0), tile.low), np.minimum(plan.max(axis=0), tile.high)
         axis = int((greatest - least).argmax())
-        if len(plan) <= MOST_POINTS or greatest[axis] - least[axis] < 4 * _MARGIN:
+        if greatest[axis] - least[axis] < 4 * _MARGIN or _is_small(points[tile.points]):
             yield tile
             continue
         cut, across = (least[axis] + greatest[axis]) / 2, np.arange(2) == axis
         pending.append(Tile(tile.points[plan[:, axis] < cut + _MARGIN], tile.low, np.where(across, cut, tile.high)))
         pending.append(Tile(tile.points[plan[:, axis] > cut - _MARGIN], np.where(across, cut, tile.low), tile.high))
+
+
+def _is_small(points: Floats) -> bool:
+    return len(points) <= MOST_POINTS and bool(voxel_of(points, _CELL).max() * _CELL**2 <= MOST_AREA)

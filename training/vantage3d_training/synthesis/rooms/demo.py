@@ -4,13 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
+from vantage3d.clouds.cloud import Cloud
+from vantage3d.scene.detection.graph import group_sums
+from vantage3d.scene.detection.surface import voxel_of
 from vantage3d_training.detection.scans import Scan
 from vantage3d_training.synthesis.rooms.furnishing import scan_layout
+from vantage3d_training.synthesis.rooms.layouts import Slot
 from vantage3d_training.synthesis.rooms.library import Library
 from vantage3d_training.synthesis.rooms.meshes import DEBIAN_CATALOGUES, catalogue_shapes
 from vantage3d_training.synthesis.rooms.primitives import primitive_shapes
 from vantage3d_training.synthesis.rooms.procedural import Item, against_wall, shell
+from vantage3d_training.synthesis.rooms.sensor import Sensor
 
+_SPACING = 0.023
 _SIZE = np.array([5.0, 4.4, 2.45])
 _NIGHTSTAND, _LAMP, _CHAIR = "Blend Swap CC-0#bedsideTable2", "Scopia#little_lamp2", "Blend Swap CC-0#chairWithCushion"
 _WALLS = [
@@ -40,11 +46,24 @@ _WALLS = [
 ]
 
 
-def demo_room(catalogues: Path = DEBIAN_CATALOGUES) -> Scan:
-    """The room that ships as `vantage3d.demo.DEMO_ROOM`, with its true objects."""
-    rng = np.random.default_rng(0)
+def demo_layout() -> list[Slot]:
+    """Where everything stands. No generated room has this layout."""
     layout = shell(_SIZE, np.array([0.86, 0.83, 0.76]), np.array([0.62, 0.48, 0.34]))
     for wall, items in enumerate(_WALLS):
         layout += against_wall(items, _SIZE, wall, 0)
+    return layout
+
+
+def demo_room(catalogues: Path = DEBIAN_CATALOGUES) -> Scan:
+    """The room that ships as `vantage3d.demo.DEMO_ROOM`, with its true objects."""
+    rng, layout = np.random.default_rng(0), demo_layout()
     pieces = catalogue_shapes(catalogues, only={slot.shape for slot in layout if slot.shape})
-    return scan_layout(rng, "demo", layout, Library([*primitive_shapes(rng, variants=1), *pieces]), wear=0.35)
+    library = Library([*primitive_shapes(rng, variants=1), *pieces])
+    scan = scan_layout(rng, "demo", layout, library, sensor=Sensor(wear=0.12, density=9000), mess=0)
+    # One point to a cell, at the mean of its samples, is an even surface without gaps.
+    cells, cloud = voxel_of(scan.cloud.points, _SPACING), scan.cloud
+    assert cloud.colors is not None
+    counts = np.bincount(cells)[:, None]
+    means = group_sums(cells, np.column_stack([cloud.points, cloud.colors]), len(counts)) / counts
+    even = Cloud(means[:, :3].astype(np.float32), means[:, 3:].round().astype(np.uint8))
+    return Scan.from_points("demo", even, scan.point_rows[np.unique(cells, return_index=True)[1]], scan.rows)

@@ -9,15 +9,14 @@ from vantage3d.clouds.cloud import Cloud
 from vantage3d.geometry.arrays import Bools, Floats
 from vantage3d.geometry.upright import turn
 from vantage3d_training.detection.scans import Row, Scan
+from vantage3d_training.synthesis.rooms.clutter import scatter
 from vantage3d_training.synthesis.rooms.kinds import CLUTTER, SEATS, SURFACES
 from vantage3d_training.synthesis.rooms.layouts import Slot, room_middle, wall_behind
 from vantage3d_training.synthesis.rooms.library import Library
-from vantage3d_training.synthesis.rooms.sensor import fuse, ripples, visible
+from vantage3d_training.synthesis.rooms.sensor import Sensor, fuse, ripples, visible
 from vantage3d_training.synthesis.rooms.shapes import DENSITY, SPACING
 
 Rng = np.random.Generator
-_DENSITY = 1500
-"""Points on a square metre, before the sensor loses some."""
 _HANGING = frozenset({"picture", "board"})
 _IN_WALLS = _HANGING | {"door", "doorframe", "window"}
 _LEGGED = SEATS | {"table", "desk", "coffee table", "bed", "couch", "bench"}
@@ -38,29 +37,34 @@ class _Piece:
         return replace(self, points=self.points[kept], colors=self.colors[kept])
 
 
-def scan_layout(rng: Rng, scan_id: str, layout: Sequence[Slot], library: Library, *, wear: float) -> Scan:
-    """A labelled scan of a layout. `wear` is 1 for a hand-held depth camera, and near 0 for a flawless scanner."""
+def scan_layout(
+    rng: Rng, scan_id: str, layout: Sequence[Slot], library: Library, *, sensor: Sensor, mess: float
+) -> Scan:
+    """A labelled scan of a layout. `mess` is 1 for an average room's clutter and 0 for none."""
     layout = [_hung(rng, slot, layout) for slot in layout]
     pieces = [
-        _surface(rng, slot, layout, library, wear) if slot.kind in SURFACES else _furniture(rng, slot, library, wear)
+        _surface(rng, slot, layout, library, sensor) if slot.kind in SURFACES else _object(rng, slot, library, sensor)
         for slot in layout
     ]
-    pieces = [_carved(piece, layout) for piece in pieces]
-    owners = np.repeat(np.arange(len(pieces)), [len(piece.points) for piece in pieces])
+    pieces = [_carved(_sagged(piece, layout), layout) for piece in pieces]
+    clutter = list(scatter(rng, layout, [piece.points for piece in pieces], mess))
+    pieces += [_furniture(rng, slot, library, sensor) for slot, _ in clutter]
+    piece_of = np.repeat(np.arange(len(pieces)), [len(piece.points) for piece in pieces])
     points = np.concatenate([piece.points for piece in pieces]).astype(np.float32)
-    colors = np.concatenate([piece.colors for piece in pieces]).astype(np.float32)
-    scanned = np.array([piece.scanned for piece in pieces])[owners]
-    # A real object has lost its hidden sides once already.
-    exempt = np.array([piece.scanned and piece.slot.kind not in SURFACES for piece in pieces])[owners]
-    kept = visible(points, _cameras(rng, layout, wear)) | exempt
-    kept &= ripples(rng, points, 0.7)[:, 0] < 1.7 + rng.random() + 3 * max(0, 1 - wear)
-    kept &= (np.bincount(owners[kept], minlength=len(pieces)) >= _LEAST_POINTS)[owners]
-    points, colors = fuse(rng, points[kept], colors[kept], scanned[kept], wear)
+    colors = np.concatenate([_patterned(rng, piece, sensor) for piece in pieces]).astype(np.float32)
+    scanned = np.array([piece.scanned for piece in pieces])[piece_of]
+    # A real object has lost its hidden sides once already, but not those that this room hides.
+    exempt = np.array([piece.scanned and piece.slot.kind not in SURFACES and rng.random() < 0.6 for piece in pieces])
+    kept = visible(points, _cameras(rng, layout, sensor)) | exempt[piece_of]
+    kept &= ripples(rng, points, 0.7)[:, 0] < 1.7 + rng.random() + 3 * max(0, 1 - sensor.wear)
+    kept &= (np.bincount(piece_of[kept], minlength=len(pieces)) >= _LEAST_POINTS)[piece_of]
+    points, colors = fuse(rng, points[kept], colors[kept], scanned[kept], sensor.wear)
     objects: list[Row] = [
         {"label": slot.label} | ({} if np.isnan(slot.front) else {"front_deg": round(np.degrees(slot.front) % 360, 1)})
         for slot in layout
     ]
-    return Scan.from_points(scan_id, Cloud(points, (colors * 255).round().astype(np.uint8)), owners[kept], objects)
+    owners = np.array([*range(len(layout)), *(owner for _, owner in clutter)])[piece_of[kept]]
+    return Scan.from_points(scan_id, Cloud(points, (colors * 255).round().astype(np.uint8)), owners, objects)
 
 
 def _hung(rng: Rng, slot: Slot, layout: Sequence[Slot]) -> Slot:
@@ -70,23 +74,34 @@ def _hung(rng: Rng, slot: Slot, layout: Sequence[Slot]) -> Slot:
     if found is None or found[0] > 0.15:
         return slot
     plane = found[1].core[axis]
-    stands_off = np.sign(room_middle(layout)[axis] - plane) * rng.uniform(0.005, 0.04)
+    stands_off = np.sign(room_middle(layout)[axis] - plane) * rng.uniform(0.001, 0.03)
     low, high = slot.low.copy(), slot.high.copy()
     low[axis], high[axis] = plane + stands_off + np.array([-0.5, 0.5]) * min(slot.size[axis], rng.uniform(0.02, 0.07))
     return replace(slot, low=low, high=high, centroid=None)
 
 
-def _furniture(rng: Rng, slot: Slot, library: Library, wear: float) -> _Piece:
+def _object(rng: Rng, slot: Slot, library: Library, sensor: Sensor) -> _Piece:
+    """One shape or, for variety, now and then the top of one on the bottom of another."""
+    piece = _furniture(rng, slot, library, sensor)
+    if slot.shape is not None or slot.kind in _IN_WALLS or slot.size[2] < 0.5 or rng.random() > 0.15:
+        return piece
+    other, seam = _furniture(rng, slot, library, sensor), slot.low[2] + slot.size[2] * rng.uniform(0.2, 0.7)
+    top, bottom = piece.only(piece.points[:, 2] > seam), other.only(other.points[:, 2] <= seam)
+    return replace(top, points=np.r_[top.points, bottom.points], colors=np.r_[top.colors, bottom.colors])
+
+
+def _furniture(rng: Rng, slot: Slot, library: Library, sensor: Sensor) -> _Piece:
     # A box that floats above the floor is of an object whose legs the scanner missed.
     legless = slot.kind in _LEGGED and 0.08 < slot.low[2] < 0.6 * slot.high[2] and slot.high[2] < 1.3
-    whole = (
-        replace(
-            slot, low=slot.low * (1, 1, 0), centroid=None if slot.centroid is None else slot.centroid * (1, 1, 0.85)
+    whole = slot
+    if legless:
+        whole = replace(
+            slot, low=slot.low * (1, 1, 0), centroid=None if slot.centroid is None else slot.core * (1, 1, 0.85)
         )
-        if legless
-        else slot
-    )
     shape, yaw = library.choose(rng, whole)
+    # A table's box that is taller than any table, though its surface is low, takes in what stood on it.
+    if slot.kind in ("table", "desk") and not shape.scanned and 0.86 < slot.high[2] < 1.35 and slot.core[2] < 0.82:
+        whole = replace(whole, low=whole.low * (1, 1, 0), high=np.r_[slot.high[:2], rng.uniform(0.72, 0.82)])
     points = turn(shape.points, yaw + (rng.uniform(-0.15, 0.15) if slot.kind in SEATS and slot.shape is None else 0))
     if slot.shape is None and not np.isnan(slot.front) and rng.random() < 0.5 and abs(np.sin(2 * slot.front)) < 0.2:
         points[:, int(abs(np.cos(slot.front)) > 0.5)] *= -1
@@ -98,7 +113,7 @@ def _furniture(rng: Rng, slot: Slot, library: Library, wear: float) -> _Piece:
             min(stretch[slot.thin_axis], 1.3) if slot.size[slot.thin_axis] < 0.35 else stretch[slot.thin_axis]
         )
     points = (points - (points.min(axis=0) + points.max(axis=0)) / 2) * stretch + whole.center
-    piece = _resampled(rng, _Piece(slot, points, shape.colors, shape.scanned), stretch, wear)
+    piece = _resampled(rng, _Piece(slot, points, shape.colors, shape.scanned), stretch, sensor)
     return piece.only(piece.points[:, 2] >= slot.low[2] - SPACING)
 
 
@@ -110,11 +125,11 @@ def _warped(rng: Rng, points: Floats, *, soft: bool) -> Floats:
     return np.asarray(low + size * (shares + (0.045 if soft else 0.008) * ripples(rng, shares, 1.3, 3)))
 
 
-def _resampled(rng: Rng, piece: _Piece, stretch: Floats, wear: float) -> _Piece:
+def _resampled(rng: Rng, piece: _Piece, stretch: Floats, sensor: Sensor) -> _Piece:
     """A stretched shape at the room's density, in the slot's colour."""
     faces = piece.slot.size.prod() / piece.slot.size
     growth = faces.sum() / (faces * stretch / stretch.prod()).sum()
-    count = int(len(piece.points) * min(growth, 8) * _DENSITY / DENSITY) + 1
+    count = int(len(piece.points) * min(growth, 8) * sensor.density / DENSITY) + 1
     chosen = np.resize(rng.permutation(len(piece.points)), count)
     points, colors = piece.points[chosen], piece.colors[chosen]
     points = points + rng.uniform(-0.5, 0.5, points.shape) * SPACING * np.maximum(stretch - 1, 0).clip(0, 3) * (
@@ -127,49 +142,80 @@ def _resampled(rng: Rng, piece: _Piece, stretch: Floats, wear: float) -> _Piece:
     if piece.slot.color is not None:
         mean = colors.mean(axis=0)
         contrast = min((piece.slot.color.mean() + 0.1) / (mean.mean() + 0.1), 1.5) * rng.uniform(
-            1 - 0.5 * min(wear, 1), 1.1
+            1 - 0.5 * min(sensor.wear, 1), 1.1
         )
         colors = piece.slot.color + (colors - mean) * contrast
     return replace(piece, points=points, colors=colors.clip(0, 1))
 
 
-def _surface(rng: Rng, slot: Slot, layout: Sequence[Slot], library: Library, wear: float) -> _Piece:
+def _patterned(rng: Rng, piece: _Piece, sensor: Sensor) -> Floats:
+    """The piece's colours with regions of other shades, and the same mean: few real objects are of one colour."""
+    if piece.slot.shape is not None or not len(piece.points):
+        return piece.colors
+    plain = piece.scanned or piece.slot.kind in SURFACES
+    grain = np.exp(rng.uniform(-2, 0.5, 3)) if rng.random() < 0.5 else np.ones(3)  # bands and panels, or blotches
+    fields = ripples(rng, piece.points * grain, np.exp(rng.uniform(-1.4, 0.3)) * np.sqrt(piece.slot.size.max()), 2)
+    shades = rng.normal(0, 1, (2, 1)) + rng.normal(0, 0.25, (2, 3))
+    pattern = (
+        (fields > rng.uniform(0, 1.3, 2)) @ shades * rng.uniform(0, 0.13 if plain else 0.25) * min(sensor.wear + 0.3, 1)
+    )
+    return np.asarray((piece.colors + (pattern - pattern.mean(axis=0)) * (piece.colors.mean() + 0.4)).clip(0.01, 1))
+
+
+def _surface(rng: Rng, slot: Slot, layout: Sequence[Slot], library: Library, sensor: Sensor) -> _Piece:
     """A wall, floor or ceiling: a real one, stretched, or planes through the slot's centroid."""
     axis = slot.thin_axis if slot.kind == "wall" else 2
     bent = slot.kind == "wall" and slot.size[axis] > 0.6
-    if slot.kind in library and not bent and np.median(slot.size) > 1 and rng.random() < 0.4 * wear:
+    if slot.kind in library and not bent and np.median(slot.size) > 1 and rng.random() < 0.4 * sensor.wear:
         shape, yaw = library.choose(rng, slot)
         points = turn(shape.points, yaw)
         stretch = np.where(np.arange(3) == axis, 1, slot.size / np.ptp(points, axis=0))
         if np.ptp(points, axis=0).argmin() == axis and stretch.max() < 1.5:
             points = (points - (points.min(axis=0) + points.max(axis=0)) / 2) * stretch + slot.center
             points[:, axis] += slot.core[axis] - np.median(points[:, axis])
-            return _resampled(rng, _Piece(slot, points, shape.colors, scanned=True), stretch, wear)
+            return _resampled(rng, _Piece(slot, points, shape.colors, scanned=True), stretch, sensor)
     planes = {axis: slot.core[axis]}
     if bent:  # it turns a corner, on the sides that its centroid leans to
         leaning = slot.core - slot.center + 0.02 * (slot.center - room_middle(layout))
         planes = {side: slot.high[side] - 0.05 if leaning[side] > 0 else slot.low[side] + 0.05 for side in (0, 1)}
     sheets = []
     for across, place in planes.items():
-        sheets.append(slot.low + rng.random((int(slot.size.prod() / slot.size[across] * _DENSITY) + 1, 3)) * slot.size)
+        sheets.append(
+            slot.low + rng.random((int(slot.size.prod() / slot.size[across] * sensor.density) + 1, 3)) * slot.size
+        )
         sheets[-1][:, across] = place
     points = np.concatenate(sheets)
     colors = np.tile(np.full(3, 0.7) if slot.color is None else slot.color, (len(points), 1))
-    colors *= 1 + wear * rng.uniform(0, 0.08) * ripples(rng, points, rng.uniform(0.1, 0.5))
+    colors *= 1 + sensor.wear * rng.uniform(0, 0.08) * ripples(rng, points, rng.uniform(0.1, 0.5))
     if slot.kind != "wall":
-        hole = rng.uniform(-0.5, 1) if slot.kind == "ceiling" else rng.uniform(0.8, 2.5) / wear
+        hole = rng.uniform(-0.5 if slot.kind == "ceiling" else 0.8, 2.5) + 4 * max(0, 1 - sensor.wear)
         return _Piece(slot, points, colors, scanned=False).only(ripples(rng, points, 3.0)[:, 0] < hole)
     if rng.random() < 0.6:
         colors[points[:, 2] < rng.uniform(0.08, 0.14)] *= rng.uniform(0.3, 1.3)  # a skirting board
-    if rng.random() < 0.15 * wear:
+    if rng.random() < 0.15 * sensor.wear:
         colors[points[:, 2] < rng.uniform(0.8, 1.5)] *= rng.uniform(0.6, 1.2, 3).mean() + rng.normal(
             0, 0.05, 3
         )  # tiles
     if not bent and slot.size[axis] > 0.2 and slot.size[1 - axis] > 1.5 and rng.random() < 0.5:  # a pier
         beyond = (points[:, 1 - axis] - slot.low[1 - axis] - rng.uniform(0.05, 0.4)) / 0.03
         points[:, axis] += (slot.center[axis] - slot.core[axis]) * 2 * (1 - beyond.clip(0, 1))
-    ragged = wear * rng.uniform(0, 0.3) * np.maximum(ripples(rng, points * (1, 1, 0.2), 1.8)[:, 0] + 0.5, 0)
+    ragged = sensor.wear * rng.uniform(0, 0.3) * np.maximum(ripples(rng, points * (1, 1, 0.2), 1.8)[:, 0] + 0.5, 0)
     return _Piece(slot, points, colors, scanned=False).only(points[:, 2] < slot.high[2] - ragged)
+
+
+def _sagged(piece: _Piece, layout: Sequence[Slot]) -> _Piece:
+    """A floor bent to meet what stands on it, as the real one was. Anything else stays."""
+    if piece.slot.kind != "floor":
+        return piece
+    rises, weights = np.zeros(len(piece.points), np.float32), np.full(len(piece.points), 0.3, np.float32)
+    x, y = piece.points.T[:2].astype(np.float32)
+    for slot in layout:
+        rise = float(slot.low[2] - piece.slot.core[2])
+        if slot.kind not in SURFACES and -0.2 < rise < 0.08:
+            weight = np.exp(-((x - float(slot.center[0])) ** 2 + (y - float(slot.center[1])) ** 2))
+            rises += weight * rise
+            weights += weight
+    return replace(piece, points=piece.points + np.outer(rises / weights, (0, 0, 1)))
 
 
 def _carved(piece: _Piece, layout: Sequence[Slot]) -> _Piece:
@@ -195,10 +241,10 @@ def _carved(piece: _Piece, layout: Sequence[Slot]) -> _Piece:
     return piece.only(kept)
 
 
-def _cameras(rng: Rng, layout: Sequence[Slot], wear: float) -> Floats:
+def _cameras(rng: Rng, layout: Sequence[Slot], sensor: Sensor) -> Floats:
     """Places in the open, at the height of a hand, from which someone looked at the room's objects."""
     middle = room_middle(layout)
-    count = int(np.clip(len(layout) / 2.5, 11, 22) * (1 if wear > 0.5 else 2))
+    count = int(np.clip(len(layout) / 2.5, 11, 22) * (1 if sensor.wear > 0.5 else 2))
     targets = np.array([slot.core for slot in layout])[rng.integers(len(layout), size=6 * count)]
     inward = middle - targets
     inward *= np.minimum(

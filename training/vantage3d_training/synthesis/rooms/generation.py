@@ -11,13 +11,14 @@ import numpy as np
 from rich.progress import track
 
 from vantage3d_training.data.tables import read_rows, read_tables
-from vantage3d_training.detection.scans import RESEARCH_LICENCE, Scan, is_for_tuning, training_scans, write_scans
+from vantage3d_training.detection.scans import RESEARCH_LICENCE, Row, Scan, is_for_tuning, training_scans, write_scans
 from vantage3d_training.synthesis.rooms.furnishing import scan_layout
-from vantage3d_training.synthesis.rooms.layouts import real_layout
+from vantage3d_training.synthesis.rooms.layouts import real_layout, with_ceiling
 from vantage3d_training.synthesis.rooms.library import Library, crop_shapes
 from vantage3d_training.synthesis.rooms.meshes import DEBIAN_CATALOGUES, catalogue_shapes, glb_shapes
 from vantage3d_training.synthesis.rooms.primitives import primitive_shapes
 from vantage3d_training.synthesis.rooms.procedural import procedural_layout
+from vantage3d_training.synthesis.rooms.sensor import Sensor
 from vantage3d_training.synthesis.sentences import Facts, describe
 
 _PROCEDURAL_EVERY = 12
@@ -30,7 +31,7 @@ _FURNITURE_LICENCE = "CC-BY-3.0"
 def generate_rooms(library: Library, count: int, *, data: Path | None, seed: int) -> Iterator[Scan]:
     """Rooms on the real layouts of `data`, each once before any is repeated, and one in twelve on a procedural one."""
     tables = read_rows(data / "objects/train.jsonl") if data else {}
-    sources = [scan_id for scan_id, rows in tables.items() if len(rows) > 3 and not is_for_tuning(scan_id)]
+    sources = [scan_id for scan_id, rows in tables.items() if _is_usable(rows) and not is_for_tuning(scan_id)]
     order = np.random.default_rng(seed).permutation(len(sources))
     for number in range(count):
         rng = np.random.default_rng([seed, number])
@@ -38,8 +39,16 @@ def generate_rooms(library: Library, count: int, *, data: Path | None, seed: int
             layout = real_layout(tables[sources[order[(number - number // _PROCEDURAL_EVERY) % len(order)]]])
         else:
             layout = procedural_layout(rng)
-        wear = rng.uniform(0.1, 0.5) if rng.random() < _FLAWLESS_SHARE else rng.uniform(0.7, 1.3)
-        yield scan_layout(rng, f"generated{seed}-{number:05d}", layout, library, wear=wear)
+        flawless = rng.random() < _FLAWLESS_SHARE
+        if rng.random() < (0.5 if flawless else 0.05):
+            layout = with_ceiling(layout)
+        wear, mess = rng.uniform(0.1, 0.5) if flawless else rng.uniform(0.7, 1.3), max(rng.uniform(-0.2, 2), 0)
+        yield scan_layout(rng, f"generated{seed}-{number:05d}", layout, library, sensor=Sensor(wear), mess=mess)
+
+
+def _is_usable(rows: list[Row]) -> bool:
+    """A thick floor is a leaning scan's, whose boxes say little about its objects."""
+    return len(rows) > 3 and all(row["size"][2] < 0.65 for row in rows if row["label"] == "floor")
 
 
 def gather_shapes(*, data: Path | None, catalogues: Path, seed: int) -> Library:
@@ -48,7 +57,7 @@ def gather_shapes(*, data: Path | None, catalogues: Path, seed: int) -> Library:
     if data:
         scans = [(path, rows) for path, rows in training_scans(data) if not is_for_tuning(path.stem)]
         shapes.append(glb_shapes(data / "furniture"))
-        shapes += (crop_shapes(Scan.read(*scan)) for scan in scans[:: len(scans) // _MOST_CROPPED_SCANS + 1])
+        shapes += (crop_shapes(Scan.read(*scan).levelled()) for scan in scans[:: len(scans) // _MOST_CROPPED_SCANS + 1])
     return Library(chain.from_iterable(shapes))
 
 

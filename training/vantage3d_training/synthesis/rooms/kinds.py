@@ -1,5 +1,7 @@
 """Kinds: which labels may wear one another's shapes, and which meshes have that shape."""
 
+# ruff: noqa: E501 - a table, one kind to a line
+
 import re
 
 CLUTTER = "clutter"

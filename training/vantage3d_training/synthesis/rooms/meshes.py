@@ -11,6 +11,7 @@ import numpy as np
 import trimesh
 from trimesh.visual.color import uv_to_color
 
+from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Floats
 from vantage3d_training.synthesis.rooms.kinds import kind_of_mesh
 from vantage3d_training.synthesis.rooms.shapes import DENSITY, Shape
@@ -23,6 +24,11 @@ _GLB_SCALE = 2.0
 
 def catalogue_shapes(folder: Path, only: Collection[str] | None = None) -> Iterator[Shape]:
     """The indoor furniture of each `.sh3f` file in a folder, at its real size; or just the pieces with these ids."""
+    if not folder.is_dir():
+        raise InvalidInput(
+            f"There is no furniture at {folder}. Install Debian's sweethome3d-furniture, or give --catalogues a folder "
+            "of .sh3f files (an empty one, for shapes made in code alone)."
+        )
     for path in sorted(folder.glob("*.sh3f")):
         with zipfile.ZipFile(path) as archive:
             pieces: dict[str, dict[str, str]] = defaultdict(dict)

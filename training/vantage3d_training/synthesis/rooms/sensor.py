@@ -1,5 +1,7 @@
 """A simulated depth camera, carried about a room, and the fusion of its frames."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from vantage3d.geometry.arrays import Bools, Floats
@@ -9,6 +11,16 @@ from vantage3d.scene.detection.surface import voxel_of
 
 _PIXEL = np.radians(2.0)
 _RANGE = 4.5
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """How well a room is scanned."""
+
+    wear: float
+    """1 for a hand-held depth camera, and near 0 for a flawless scanner."""
+    density: float = 1750
+    """Points on a square metre, before some are lost."""
 
 
 def ripples(rng: np.random.Generator, points: Floats, wavelength: float, channels: int = 1) -> Floats:
@@ -49,12 +61,7 @@ def fuse(
     `scanned` points have been through a real sensor, and get less of it. `wear` is 1 for a hand-held depth camera.
     """
     fresh = np.where(scanned, 0.3, 1.0).astype(np.float32)[:, None] * np.float32(wear)
-    light = (
-        rng.uniform(0.08, 0.25) * ripples(rng, points, 2.5)
-        + rng.uniform(0.03, 0.14) * ripples(rng, points, 0.6)
-        + 0.03 * ripples(rng, points, 0.2)
-    )
-    colors = colors * np.exp(fresh * (light + 0.015 * ripples(rng, points, 1.2, 3)))
+    colors = _misplaced(rng, points, colors * np.exp(wear * _light(rng, points)), wear)
     samples, cell = np.column_stack([points, colors]), rng.uniform(0.04, 0.075)
     blurred = np.zeros_like(samples)
     for shift in range(3):
@@ -63,7 +70,31 @@ def fuse(
         blurred += (group_sums(cells, samples, len(counts)) / (3 * counts[:, None])).astype(samples.dtype)[cells]
     samples += np.minimum(fresh, 1) * (blurred - samples)
     points, colors = samples[:, :3], samples[:, 3:]
-    points += fresh * (rng.uniform(0.001, 0.005) * ripples(rng, points, 0.22, 3) + rng.normal(0, 0.0015, points.shape))
+    rough = fresh * np.exp(0.5 * ripples(rng, points, 1.5))
+    points += rough * rng.uniform(0.001, 0.006) * ripples(rng, points, 0.25, 3)
+    points += rough * rng.uniform(0, 0.0025) * ripples(rng, points, 0.11, 3) + fresh * rng.normal(
+        0, 0.001, points.shape
+    )
     points += wear * (0.005 * ripples(rng, points, 0.9, 3) + rng.uniform(0.004, 0.018) * ripples(rng, points, 4.0, 3))
     colors += fresh * rng.normal(0, 0.01, colors.shape)
     return turn(points, wear * rng.normal(0, 0.015)).astype(np.float32), colors.clip(0, 1)
+
+
+def _light(rng: np.random.Generator, points: Floats) -> Floats:
+    """The log of each point's lighting: uneven, dark in corners, and with seams where the exposure changed."""
+    light = rng.uniform(0.08, 0.25) * ripples(rng, points, 2.5) + rng.uniform(0.03, 0.14) * ripples(rng, points, 0.6)
+    light += rng.uniform(0.01, 0.08) * ripples(rng, points, 0.16)
+    light += rng.uniform(0, 0.14) * np.tanh(6 * ripples(rng, points, 1.6))
+    cells = [voxel_of(points + shift, 0.24) for shift in (0, 0.08, 0.16)]
+    crowding = np.mean([np.bincount(cell)[cell] for cell in cells], axis=0)
+    shadow = rng.uniform(0, 0.5) * np.log(crowding / np.median(crowding)).clip(0, 1)[:, None]
+    return np.asarray(light - shadow + shadow.mean() + 0.025 * ripples(rng, points, 1.2, 3), np.float32)
+
+
+def _misplaced(rng: np.random.Generator, points: Floats, colors: Floats, wear: float) -> Floats:
+    """Colours taken from a little way off, as when the colour camera's pose is wrong: they bleed across edges."""
+    sources = points + wear * rng.uniform(0.005, 0.025) * ripples(rng, points, 1.5, 3)
+    own, source = np.split(voxel_of(np.concatenate([points, sources]), 0.035), 2)
+    donors = np.full(max(own.max(), source.max()) + 1, -1)
+    donors[own] = np.arange(len(points))
+    return np.asarray(np.where(((donors[source] >= 0) & (source != own))[:, None], colors[donors[source]], colors))

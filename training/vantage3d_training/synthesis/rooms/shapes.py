@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from vantage3d.geometry.arrays import Floats
 from vantage3d.scene.detection.surface import voxel_of
+from vantage3d_training.synthesis.rooms.kinds import SURFACES
 
 SPACING = 0.02
 DENSITY = 2800
@@ -53,11 +54,12 @@ class Shape:
     def from_crop(cls, label: str, kind: str, points: Floats, colors: Floats, front: float) -> Self:
         """The shape of a real object's points, filled in between neighbours so that its density tells nothing."""
         rng = np.random.default_rng(len(points))
-        distances, nearest = KDTree(points).query(points, 8)
+        reach = 20 if kind in SURFACES else 11  # a flat surface can be bridged further
+        distances, nearest = KDTree(points).query(points, reach)
         spacing = float(np.median(distances[:, -1]))
         nearest = np.where(distances < 1.5 * spacing, nearest, nearest[:, :1])
-        origins = rng.integers(len(points), size=int(len(points) * np.clip(3500 * spacing**2, 2, 24)))
-        corners = np.column_stack([origins, nearest[origins[:, None], rng.integers(1, 8, (len(origins), 2))]])
+        origins = rng.integers(len(points), size=int(len(points) * np.clip(36_000 * spacing**2 / reach, 2, 24)))
+        corners = np.column_stack([origins, nearest[origins[:, None], rng.integers(1, reach, (len(origins), 2))]])
         samples = np.column_stack([points, colors])
         samples = np.einsum("nk,nkc->nc", rng.dirichlet(np.ones(3), len(origins)), samples[corners]).astype(np.float32)
         samples = samples[np.unique(voxel_of(samples[:, :3], SPACING), return_index=True)[1]]

@@ -1,0 +1,93 @@
+"""Training, resuming, exporting and measuring a detector, on a tiny run."""
+
+import numpy as np
+import pytest
+import torch
+from scipy.spatial.transform import Rotation
+
+from vantage3d.clouds.cloud import Cloud
+from vantage3d.errors import InvalidInput
+from vantage3d.runtime.store import ModelStore
+from vantage3d.scene.detector import Detector
+from vantage3d_training.detection.exporting import export_detector, exportables
+from vantage3d_training.detection.scans import Scan, training_scans
+from vantage3d_training.detection.scoring import Outcome, figures
+from vantage3d_training.detection.training import CHECKPOINT
+from vantage3d_training.fitting import read_checkpoint
+
+
+@pytest.fixture(scope="module")
+def trained(run, rooms, tmp_path_factory):
+    """A run of 10 steps that was then told to go on to 50."""
+    folder = tmp_path_factory.mktemp("run")
+    for steps in (10, 50):
+        run("train", "detector", "--rooms", rooms, "--runs", folder, "--steps", steps)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def store(trained, tmp_path_factory):
+    store = ModelStore(tmp_path_factory.mktemp("store"))
+    export_detector(trained, store)
+    return store
+
+
+def test_a_run_goes_on_from_its_checkpoint(trained):
+    checkpoint = read_checkpoint(trained / CHECKPOINT)
+    assert checkpoint["step"] == 50
+    assert max(state["step"] for state in checkpoint["optimizers"][-1]["state"].values()) == 50
+
+
+def test_a_run_of_another_recipe_is_not_taken_over(run, rooms, trained):
+    with pytest.raises(InvalidInput, match="another configuration"):
+        run("train", "detector", "--rooms", rooms, "--runs", trained, "--seed", 1)
+
+
+def test_training_on_nothing_is_refused(run, tmp_path):
+    with pytest.raises(InvalidInput, match="no scan to train on"):
+        run("train", "detector", "--runs", tmp_path)
+
+
+def test_the_exported_detector_has_learned_its_rooms(store, rooms):
+    outcomes, detector = [], Detector(store)
+    for scan in (Scan.read(*scan) for scan in training_scans(rooms)):
+        found = detector.detect(scan.cloud)
+        labels = [guesses[0][0] for guesses in found.objects.labels]
+        outcomes.append(Outcome(found.objects.centers, found.objects.sizes, found.confidences, labels, scan.rows))
+    assert figures(outcomes, {})["recall@0.25"] > 50
+
+
+def test_the_manifest_says_how_it_was_made_without_this_machines_paths(store, rooms):
+    manifest = store.entry("detector").manifest
+    assert (manifest.licence, manifest.data) == ("CC-BY-3.0", "0 real scans and 3 generated rooms")
+    assert str(rooms.parent) not in manifest.model_dump_json()
+
+
+def test_the_weights_can_be_read_back_from_the_store(store, trained):
+    weights = read_checkpoint(trained / CHECKPOINT)["model"]
+    for prefix, part in zip(("patches", "proposals"), exportables(store.entry("detector")).values(), strict=True):
+        for name, weight in part.network.state_dict().items():
+            assert torch.equal(weight, weights[f"{prefix}.{name}"]), name
+
+
+def test_a_leaning_scan_is_levelled_for_training(rooms):
+    scan = Scan.read(*training_scans(rooms)[0])
+    leaning = Cloud(Rotation.from_euler("x", 12, degrees=True).apply(scan.cloud.points), scan.cloud.colors)
+    level = Scan.from_points("leaning", leaning, scan.point_rows, scan.rows).levelled()
+    np.testing.assert_allclose([row["size"] for row in level.rows], [row["size"] for row in scan.rows], atol=0.08)
+
+
+def test_figures_match_one_to_one_and_leave_out_walls():
+    truth = {"chair": 0, "couch": 2, "bed": 4, "wall": 6}
+    rows = [{"label": label, "center": (x, 0, 0), "size": (1, 1, 1)} for label, x in truth.items()]
+    centers = np.outer([0, 0.1, 2.5, 6], (1, 0, 0))  # a hit, its twin, a loose hit, the wall
+    outcome = Outcome(centers, np.ones((4, 3)), np.array([0.9, 0.8, 0.7, 0.6]), ["table", "chair", "sofa", "bed"], rows)
+    assert figures([outcome], {"sofa": "sofa", "couch": "sofa"}) == {
+        "recall@0.25": 66.7,
+        "ap@0.25": 55.6,
+        "recall@0.5": 33.3,
+        "ap@0.5": 33.3,
+        "label": 50.0,
+        "boxes_per_object": 1.33,
+        "objects": 3,
+    }
