@@ -80,7 +80,7 @@ class Inquiry:
         given = self.request.viewpoint if prediction.pose_given else None
         if given is None:
             pose, frame = prediction.pose, self.scene.frame
-            position = as_vector(frame.points_to_caller((pose.x, pose.y, EYE_HEIGHT)).tolist())
+            position = frame.point_to_caller((pose.x, pose.y, EYE_HEIGHT))
             direction = frame.heading_to_caller(pose.heading)
         else:
             position = given.position

@@ -17,7 +17,7 @@ def frame_of(motion):
 
 
 def test_the_bits_of_a_corners_index_choose_its_sides():
-    corners = Box((1, 1, 1), (2, 4, 6)).corners
+    corners = np.array(Box((1, 1, 1), (2, 4, 6)).corners)
     assert corners[[0, 1, 2, 4, 7]].tolist() == [[0, -1, -2], [2, -1, -2], [0, 3, -2], [0, -1, 4], [2, 3, 4]]
 
 

@@ -91,6 +91,7 @@ class Answer(Candidate):
 @dataclass(frozen=True)
 class Model(ModelVersion):
     licence: str
+    runtime: str
     accuracy: dict[str, float]
     device: str
 

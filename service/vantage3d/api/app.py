@@ -9,9 +9,11 @@ from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from vantage3d import __version__
 from vantage3d.api import openapi, upkeep
+from vantage3d.api.express import Express
 from vantage3d.api.gate import Gate
 from vantage3d.api.metrics import Metrics
 from vantage3d.api.openapi import body, problems
@@ -47,10 +49,12 @@ def create_app(service: Service) -> FastAPI:
         exception_handlers={HTTPException: _leave_to_gate},
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.add_middleware(Gate, settings=service.settings, metrics=metrics)
     _add_scene_routes(app, service, metrics)
     _add_operator_routes(app, service, metrics)
     add_page(app)
+    (ground,) = (route for route in app.routes if isinstance(route, Route) and route.path == "/ground")
+    app.add_middleware(Express, route=ground)
+    app.add_middleware(Gate, settings=service.settings, metrics=metrics)
     openapi.complete(app, has_key=service.settings.api_key is not None)
     return app
 
@@ -63,7 +67,7 @@ def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
         """Find the object that an utterance means, and the speaker's viewpoint."""
         _check_query(request)
         answer = await service.ground(request)
-        metrics.count_answer(answer)
+        asyncio.get_running_loop().call_soon(metrics.count_answer, answer)  # once the answer has been sent
         return _json(answer)
 
     @app.post("/scenes", response_model=SceneInfo, responses=problems(*_POSTED), openapi_extra=body(SceneRequest))

@@ -1,6 +1,7 @@
 """Prometheus metrics. Every label takes its values from a fixed set, never from a request."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -19,45 +20,45 @@ class Metrics:
 
     def __init__(self, service: Service) -> None:
         self.registry = registry = CollectorRegistry()
-        self._requests = Counter("vantage3d_requests", "Requests.", ["route", "status"], registry=registry)
-        self._errors = Counter("vantage3d_errors", "Failed requests.", ["code", "status"], registry=registry)
-        self._answers = Counter("vantage3d_answers", "Answers.", ["model", "found"], registry=registry)
-        self._expansions = Counter("vantage3d_expansions", "Utterances expanded.", ["source"], registry=registry)
-        self.reloads = Counter("vantage3d_reloads", "Reloads of the models.", ["result"], registry=registry)
-        self._latency = Histogram(
-            "vantage3d_request_seconds", "Time to respond.", ["route"], buckets=_SECONDS, registry=registry
-        )
-        self._stages = Histogram(
-            "vantage3d_stage_seconds",
-            "Time in each stage of a question.",
-            ["stage"],
-            buckets=_SECONDS,
-            registry=registry,
-        )
+
+        # Finding a series by its labels takes longer than counting, so each is found once.
+        def counter(name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
+            return cache(Counter(f"vantage3d_{name}", meaning, labels, registry=registry).labels)
+
+        def timer(name: str, meaning: str, label: str) -> Callable[[str], Histogram]:
+            return cache(Histogram(f"vantage3d_{name}", meaning, [label], buckets=_SECONDS, registry=registry).labels)
+
+        self._requests = counter("requests", "Requests.", "route", "status")
+        self._errors = counter("errors", "Failed requests.", "code", "status")
+        self._answers = counter("answers", "Answers.", "model", "found")
+        self._expansions = counter("expansions", "Utterances expanded.", "source")
+        self.reloads = counter("reloads", "Reloads of the models.", "result")
+        self._latency = timer("request_seconds", "Time to respond.", "route")
+        self._stages = timer("stage_seconds", "Time in each stage of a question.", "stage")
         batches = Histogram(
             "vantage3d_batch_size", "Questions in a batch.", buckets=(1, 2, 4, 8, 16, 32, 64), registry=registry
         )
         service.grounder.batcher.on_batch = batches.observe
         # A series that is born at 1 has no increase, so those that alerts watch start at 0.
         for code, status in _EXPECTED_ERRORS.items():
-            self._errors.labels(code, status)
+            self._errors(code, status)
         for result in ("loaded", "refused"):
-            self.reloads.labels(result)
-        self._expansions.labels("fallback")
+            self.reloads(result)
+        self._expansions("fallback")
         ProcessCollector(registry=registry)
         registry.register(_State(service))
 
     def count_request(self, route: str, status: int, code: str | None, seconds: float) -> None:
-        self._requests.labels(route, status).inc()
-        self._latency.labels(route).observe(seconds)
+        self._requests(route, status).inc()
+        self._latency(route).observe(seconds)
         if code is not None:
-            self._errors.labels(code, status).inc()
+            self._errors(code, status).inc()
 
     def count_answer(self, answer: Answer) -> None:
-        self._answers.labels(answer.model.name, "true" if answer.found else "false").inc()
-        self._expansions.labels(answer.expanded_by).inc()
+        self._answers(answer.model.name, "true" if answer.found else "false").inc()
+        self._expansions(answer.expanded_by).inc()
         for stage, milliseconds in answer.timing_ms.items():
-            self._stages.labels(stage).observe(milliseconds / 1000)
+            self._stages(stage).observe(milliseconds / 1000)
 
 
 class _State(Collector):

@@ -1,5 +1,6 @@
 """Start and stop the service."""
 
+import gc
 import logging
 import signal
 import socket
@@ -23,6 +24,7 @@ _KEEP_ALIVE_S = 75
 def serve(settings: Settings) -> None:
     """Warm up, listen, and on SIGTERM or SIGINT finish what was accepted."""
     logs.configure(settings.log_level)
+    gc.freeze()  # The libraries' objects live for ever, and searching them for garbage stalls every request.
     with Grounder(settings) as grounder, closing(Service(grounder)) as service:
         server = create_server(service)
         for number in (signal.SIGTERM, signal.SIGINT):

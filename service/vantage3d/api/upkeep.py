@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 from pathlib import Path
 
@@ -19,10 +20,11 @@ async def reload_models(grounder: Grounder, metrics: Metrics) -> ModelsInfo:
     try:
         info = await asyncio.to_thread(grounder.reload)
     except ModelStoreError as error:
-        metrics.reloads.labels("refused").inc()
+        metrics.reloads("refused").inc()
         log.error("Refused the new models; the old ones keep serving. %s", error)
         raise ModelStoreError(f"{error} The old models keep serving.", "reload_refused") from error
-    metrics.reloads.labels("loaded").inc()
+    gc.collect()  # the old models' caches refer to themselves
+    metrics.reloads("loaded").inc()
     log.info("Reloaded the models.", extra={"fields": {"models": {one.name: one.version for one in info.models}}})
     return info
 

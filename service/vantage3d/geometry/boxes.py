@@ -1,9 +1,9 @@
-"""An oriented box in the caller's frame."""
+"""An oriented box in the caller's frame. One box is plain floats, which are several times quicker than tiny arrays."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ Quaternion = tuple[float, float, float, float]
 FARTHEST = 1e15
 """No coordinate or length in any unit is larger; squares and volumes of smaller ones cannot overflow."""
 
-_CORNER_SIGNS = np.array([[(index >> bit & 1) - 0.5 for bit in range(3)] for index in range(8)])
+_CORNER_SIGNS = [[(index >> bit & 1) - 0.5 for bit in range(3)] for index in range(8)]
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,9 @@ class Box:
         return cls.from_wxyz(center, size, (math.cos(half), *(math.sin(half) * part + 0.0 for part in up)))
 
     @classmethod
-    def from_matrix(cls, center: Iterable[float], size: Iterable[float], rotation: Floats) -> Self:
+    def from_matrix(cls, center: Iterable[float], size: Iterable[float], rotation: Iterable[Iterable[float]]) -> Self:
         """A box whose axes are the columns of a proper rotation matrix."""
-        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation
         # Each row is the quaternion times four times one of its parts; the row of the largest part is the most exact.
         rows = (
             (1 + xx + yy + zz, zy - yz, xz - zx, yx - xy),
@@ -78,9 +78,16 @@ class Box:
         return np.asarray(rotation_matrices(np.array(self.wxyz)))
 
     @property
-    def corners(self) -> Floats:
-        """`(8, 3)`; bits 0, 1 and 2 of the index choose the box's +x, +y and +z."""
-        return np.asarray(self.center + (_CORNER_SIGNS * self.size) @ self.rotation.T)
+    def corners(self) -> list[Vector]:
+        """Eight; bits 0, 1 and 2 of the index choose the box's +x, +y and +z."""
+        length = math.hypot(*self.wxyz)
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = _rotation_rows(*(part / length for part in self.wxyz))
+        (x, y, z), (width, depth, height) = self.center, self.size
+        offsets = [(i * width, j * depth, k * height) for i, j, k in _CORNER_SIGNS]
+        return [
+            (x + (xx * i + xy * j + xz * k), y + (yx * i + yy * j + yz * k), z + (zx * i + zy * j + zz * k))
+            for i, j, k in offsets
+        ]
 
 
 def as_vector(numbers: Iterable[float]) -> Vector:
@@ -91,13 +98,17 @@ def as_vector(numbers: Iterable[float]) -> Vector:
 
 def rotation_matrices(wxyz: Floats) -> Floats:
     """The `(..., 3, 3)` rotations of `(..., 4)` quaternions of any length."""
-    w, x, y, z = np.moveaxis(wxyz / np.linalg.norm(wxyz, axis=-1, keepdims=True), -1, 0)
-    entries = (
+    parts = np.moveaxis(wxyz / np.linalg.norm(wxyz, axis=-1, keepdims=True), -1, 0)
+    return np.moveaxis(np.array(_rotation_rows(*parts)), (0, 1), (-2, -1))
+
+
+def _rotation_rows(w: Any, x: Any, y: Any, z: Any) -> tuple[tuple[Any, Any, Any], ...]:
+    """Of a unit quaternion, whose parts are numbers or arrays."""
+    return (
         (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
         (2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
         (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
     )
-    return np.moveaxis(np.array(entries), (0, 1), (-2, -1))
 
 
 def stack_boxes(boxes: Sequence[Box]) -> tuple[Floats, Floats, Floats]:

@@ -4,7 +4,7 @@ The room frame is metres, z up and right-handed, with the floor at z = 0 and the
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -116,7 +116,15 @@ class Frame:
 
     def heading_to_caller(self, heading: float) -> Vector:
         """The level unit vector at `heading` radians counter-clockwise from the room's +x."""
-        return as_vector(self.directions_to_caller((math.cos(heading), math.sin(heading), 0.0)))
+        cos, sin = round(math.cos(heading), 15), round(math.sin(heading), 15)  # so that a right angle is exact
+        return as_vector(cos * x + sin * y + 0.0 for x, y in zip(*self.axes[:2], strict=True))
+
+    def point_to_caller(self, point: Iterable[float]) -> Vector:
+        """`points_to_caller` for one point, in plain floats."""
+        x, y, z = (float(part) / self.metres_per_unit for part in point)
+        return as_vector(
+            start + (x * i + y * j + z * k) for start, i, j, k in zip(self.origin, *self.axes, strict=True)
+        )
 
     def pose_to_room(self, position: Vector, direction: Vector) -> Pose:
         """A speaker's place and heading. A gaze of no length, or within a degree of vertical, has no left or right."""
@@ -143,17 +151,17 @@ class Frame:
         upright_edges = np.stack([cos * x + sin * y, cos * y - sin * x, z], axis=1)
         return self.points_to_room(centers), np.abs(upright_edges).sum(axis=2), yaws
 
-    def box_to_caller(self, center: ArrayLike, size: ArrayLike, yaw: float) -> Box:
+    def box_to_caller(self, center: Iterable[float], size: Iterable[float], yaw: float) -> Box:
         """An upright box of the room, spelled with the least rotation: with y up, `size[1]` is its height."""
-        cos, sin = math.cos(yaw), math.sin(yaw)
-        directions = self.directions_to_caller(np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]))
-        height = int(np.abs(directions[2]).argmax())
+        length, width, tallness = (float(part) / self.metres_per_unit for part in size)
+        height = max(range(3), key=lambda axis: abs(self.up[axis]))
         first, second = (height + 1) % 3, (height + 2) % 3
-        nearest = int(np.abs(directions[:2, first]).argmax())
-        order = np.empty(3, dtype=np.intp)
-        order[[first, second, height]] = nearest, 1 - nearest, 2
-        axes = directions[order]
-        axes *= np.where(axes.diagonal() < 0, -1, 1)[:, None]
-        axes[second] = np.cross(axes[height], axes[first])
-        lengths = np.asarray(size, dtype=np.float64)[order] / self.metres_per_unit
-        return Box.from_matrix(self.points_to_caller(center), lengths, axes.T)
+        along, across = self.heading_to_caller(yaw), self.heading_to_caller(yaw + math.pi / 2)
+        if abs(across[first]) > abs(along[first]):
+            along, length, width = across, width, length
+        ux, uy, uz = up = [math.copysign(1, self.up[height]) * part for part in self.up]
+        ax, ay, az = level = [math.copysign(1, along[first]) * part for part in along]
+        axes = {first: level, second: [uy * az - uz * ay, uz * ax - ux * az, ux * ay - uy * ax], height: up}
+        lengths = {first: length, second: width, height: tallness}
+        rotation = zip(axes[0], axes[1], axes[2], strict=True)
+        return Box.from_matrix(self.point_to_caller(center), (lengths[0], lengths[1], lengths[2]), rotation)

@@ -10,7 +10,7 @@ import numpy as np
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import ModelStoreError
-from vantage3d.runtime.models import GroundingModels
+from vantage3d.runtime.models import NETWORKS, GroundingModels
 from vantage3d.runtime.sessions import Device
 from vantage3d.runtime.snapshot import StoreSnapshot
 from vantage3d.runtime.store import ModelStore
@@ -21,6 +21,8 @@ from vantage3d.schemas.answers import ModelInfo, ModelsInfo
 from vantage3d.settings import Settings, variable
 
 log = logging.getLogger(__name__)
+
+_PUBLISHED = {"licence", "runtime", "accuracy"}
 
 
 class LoadedModels:
@@ -43,7 +45,8 @@ class LoadedModels:
         try:
             # ONNX Runtime prints its complaints on stdout, which belongs to the answer.
             with contextlib.redirect_stdout(sys.stderr):
-                _load_cuda_libraries()
+                if not _is_all_torchscript(store):
+                    _load_cuda_libraries()
                 models = cls(store, "cuda", settings.threads)
         except ModelStoreError as error:
             if settings.device == "cuda":
@@ -68,7 +71,7 @@ class LoadedModels:
             entry = self.detector_store.entry(detector.NAME)
             rows.append((entry.name, str(entry.version), "cpu", entry.manifest))
         models = [
-            ModelInfo(name=name, version=version, device=device, licence=manifest.licence, accuracy=manifest.accuracy)
+            ModelInfo(name=name, version=version, device=device, **manifest.model_dump(include=_PUBLISHED))
             for name, version, device, manifest in rows
         ]
         return ModelsInfo(default=self.grounding.names[0], device=self.device, models=models)
@@ -92,6 +95,10 @@ def _as_store_error() -> Iterator[None]:
         raise
     except Exception as error:
         raise ModelStoreError(f"The models cannot be run: {' '.join(str(error).split())}") from error
+
+
+def _is_all_torchscript(store: ModelStore) -> bool:
+    return all(store.entry(name).manifest.runtime == "torchscript" for name in (*NETWORKS, "labeller") if name in store)
 
 
 def _load_cuda_libraries() -> None:

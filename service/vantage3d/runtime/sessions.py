@@ -44,6 +44,7 @@ class Session:
     def __init__(self, network: bytes, *, device: Device = "cpu", threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
+        options.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen, without limit
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(network, options, providers=[_PROVIDERS[device]])
         if _PROVIDERS[device] not in self._session.get_providers():

@@ -27,7 +27,7 @@ class BoxInfo(_Returned):
 
     @classmethod
     def from_box(cls, box: Box) -> Self:
-        return cls(center=box.center, size=box.size, wxyz=box.wxyz, corners=box.corners.tolist())
+        return cls(center=box.center, size=box.size, wxyz=box.wxyz, corners=box.corners)
 
 
 class FrameInfo(_Returned):
@@ -120,6 +120,7 @@ class ModelInfo(ModelVersion):
     """A model that is in use."""
 
     licence: str
+    runtime: Literal["onnx", "torchscript"]
     accuracy: dict[str, float]
     """As measured and recorded in its manifest."""
     device: Literal["cpu", "cuda"]
