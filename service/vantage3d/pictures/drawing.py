@@ -83,25 +83,31 @@ def draw_views(sketch: Sketch, answer: Answer, side: int, truth: int | None = No
     if truth is not None:
         marks.append(_Mark(corners[truth], f"meant: {sketch.table.labels[truth][0][0]}", TRUTH))
     room = corners.reshape(-1, 3) if sketch.points is None else sketch.points.cloud.points
-    plan = _view(Camera.from_above(np.vstack([room, box, eyes]), side), _without_ceiling(sketch), answer, marks)
+    plan = _shapes(Camera.from_above(np.vstack([room, box, eyes]), side), _without_ceiling(sketch), answer, marks)
     plan.speaker(eyes, direction)
-    return plan.finish(), _view(Camera.from_eyes(eyes, direction, box, side), sketch, answer, marks).finish()
+    view = _shapes(Camera.from_eyes(eyes, direction, box, side), sketch, answer, marks)
+    return _named(plan, sketch, marks), _named(view, sketch, marks)
 
 
-def _view(camera: Camera, sketch: Sketch, answer: Answer, marks: Sequence[_Mark]) -> Canvas:
+def _shapes(camera: Camera, sketch: Sketch, answer: Answer, marks: Sequence[_Mark]) -> Canvas:
     """Where there are no points, every object's box stands for them."""
     canvas = Canvas(camera, None if sketch.points is None else _points(camera, sketch, sketch.points, answer))
-    others = list(zip(sketch.corners, sketch.table.labels, strict=True)) if sketch.points is None else []
-    for corners, _ in others:
+    for corners in sketch.corners if sketch.points is None else ():
         canvas.box(corners, _FAINT, width=1, fill=16)
     for mark in marks:
-        canvas.box(mark.corners, mark.color, width=3, fill=40 if others else 0)
+        canvas.box(mark.corners, mark.color, width=3, fill=40 if sketch.points is None else 0)
+    return canvas
+
+
+def _named(canvas: Canvas, sketch: Sketch, marks: Sequence[_Mark]) -> Image.Image:
     for mark in marks:
         canvas.name(*mark)
-    for corners, guesses in others:
-        if not any(np.allclose(corners.mean(axis=0), mark.corners.mean(axis=0)) for mark in marks):
+    for corners, guesses in zip(sketch.corners, sketch.table.labels, strict=True):
+        if sketch.points is None and not any(
+            np.allclose(corners.mean(axis=0), mark.corners.mean(axis=0)) for mark in marks
+        ):
             canvas.name(corners, guesses[0][0])
-    return canvas
+    return canvas.finish()
 
 
 def _points(camera: Camera, sketch: Sketch, kept: KeptPoints, answer: Answer) -> Bytes:

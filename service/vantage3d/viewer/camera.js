@@ -2,7 +2,7 @@
 
 import { MathUtils, OrbitControls, PerspectiveCamera, Vector3 } from "./vendor/three.min.js";
 
-const OVERVIEW = { fov: 32, turn: MathUtils.degToRad(24), pitch: MathUtils.degToRad(43), fill: 0.82 };
+const OVERVIEW = { fov: 32, turn: MathUtils.degToRad(24), pitch: MathUtils.degToRad(43), fill: 0.8 };
 const SPEAKER_FOV = 68;
 /** From the speaker's eyes the camera orbits a point this near, which feels like turning one's head. */
 const NECK = 0.2;
@@ -58,18 +58,21 @@ export class Camera extends PerspectiveCamera {
     const { bounds, heading, outline } = this.#room;
     const gaze = gazeAlong(heading + OVERVIEW.turn, -OVERVIEW.pitch);
     const right = gaze.clone().cross(this.up).normalize();
-    const above = right.clone().cross(gaze);
-    const target = bounds.getCenter(new Vector3()).setZ(MathUtils.lerp(bounds.min.z, bounds.max.z, 0.15));
     const slope = OVERVIEW.fill * Math.tan(MathUtils.degToRad(OVERVIEW.fov) / 2);
-    const distances = outline.map((point) => {
-      const offset = point.clone().sub(target);
-      return (
-        Math.max(Math.abs(offset.dot(right)) / this.aspect, Math.abs(offset.dot(above))) / slope - offset.dot(gaze)
+    const target = bounds.getCenter(new Vector3());
+    let distance = 0;
+    for (const [axis, spread] of [
+      [right, slope * this.aspect],
+      [right.clone().cross(gaze), slope],
+    ]) {
+      // The two opposite planes of the view that just touch the room meet where the camera may stand.
+      const offsets = outline.map((point) => point.clone().sub(target));
+      const [low, high] = [-1, 1].map((side) =>
+        Math.max(...offsets.map((offset) => side * offset.dot(axis) - spread * offset.dot(gaze))),
       );
-    });
-    const distance = Float64Array.from(distances)
-      .sort()
-      .at(Math.floor(0.995 * distances.length));
+      target.addScaledVector(axis, (high - low) / 2);
+      distance = Math.max(distance, (high + low) / 2 / spread);
+    }
     this.#fly({ position: target.clone().addScaledVector(gaze, -distance), target, fov: OVERVIEW.fov }, atOnce);
     this.#isAtOverview = true;
   }

@@ -54,7 +54,10 @@ async function open(getSource) {
     if (signal.aborted) return;
     rereadable = error.code in CURES ? source : current?.source;
     panel.showProblem(`${source ? `${panel.nameOf(source)} was not opened. ` : ""}${describeProblem(error)}`);
-    if (error.code in CURES) offerOptions(CURES[error.code]);
+    if (error.code in CURES) {
+      clearAnswer();
+      offerOptions(CURES[error.code]);
+    }
   }
   showOptions(rereadable?.options);
   panel.showProgress(null);
@@ -86,8 +89,7 @@ async function ask(viewpoint) {
     panel.showSnippet(asCurl(current.source, question));
   } catch (error) {
     if (signal.aborted) return;
-    stage.update({ answer: null });
-    panel.hideAnswer();
+    clearAnswer();
     panel.showProblem(describeProblem(error));
   }
 }
@@ -101,6 +103,11 @@ async function ground(scene, question, signal) {
   }
   scene.sceneId = (await upload(scene.source, signal).finally(() => panel.showProgress(null))).scene_id;
   return api.ground(scene.sceneId, question, signal);
+}
+
+function clearAnswer() {
+  if (current) stage.update({ answer: null });
+  panel.hideAnswer();
 }
 
 function askSuggestion(sentence) {

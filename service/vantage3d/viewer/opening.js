@@ -54,4 +54,5 @@ export function showOptions(options) {
 export function offerOptions(field) {
   byId("frame").open = true;
   byId("frame-options").elements[field].focus();
+  byId("frame").scrollIntoView({ block: "nearest" });
 }

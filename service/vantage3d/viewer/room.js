@@ -6,7 +6,7 @@ import { Frame } from "./frame.js";
 const STRAYS = 0.003;
 const VOXEL = 0.12;
 const CEILING_DEPTH = 0.2;
-const HIGHEST_CUT = 2.3;
+const HIGHEST_CUT = 2.2;
 
 /** Takes the body of `POST /scenes`, and the columns of its points if it has any. */
 export function buildRoom(scene, columns) {
@@ -18,6 +18,9 @@ export function buildRoom(scene, columns) {
   const floor = bounds.min.z;
   const height = bounds.max.z - floor;
   const cut = height > 2 ? Math.min(height - CEILING_DEPTH, HIGHEST_CUT) : height + CEILING_DEPTH;
+  const isShown = (point) => bounds.containsPoint(point) && point.z < floor + cut;
+  // A few boxes leave no room for the speaker who stands among them.
+  const outline = points ? sample(points.positions).filter(isShown) : cornersOf(bounds.clone().expandByScalar(0.5));
   const heading = headingOf(objects, bounds.getCenter(new Vector3()));
   return {
     frame,
@@ -28,7 +31,7 @@ export function buildRoom(scene, columns) {
     height,
     cut,
     heading,
-    outline: points ? sample(points.positions) : corners,
+    outline,
   };
 }
 
@@ -83,4 +86,8 @@ function sample(positions, most = 2000) {
   const count = positions.length / 3;
   const length = Math.min(count, most);
   return Array.from({ length }, (_, at) => new Vector3().fromArray(positions, 3 * Math.floor((at * count) / length)));
+}
+
+function cornersOf({ min, max }) {
+  return [min.x, max.x].flatMap((x) => [min.y, max.y].flatMap((y) => [min.z, max.z].map((z) => new Vector3(x, y, z))));
 }

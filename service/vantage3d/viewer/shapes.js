@@ -93,7 +93,10 @@ function viewCone(reach, color) {
   ].map(([side, rise]) => new Vector3(reach, 0.5 * side * reach, EYE_HEIGHT + rise * reach));
   const sides = rim.map((corner, at) => [eye, corner, rim[(at + 1) % rim.length]]);
   const edges = sides.flatMap(([apex, corner, next]) => [apex, corner, corner, next]);
-  return new Group().add(veil(sides.flat(), color, 0.13), lines(edges, { color, width: 1.3, opacity: 0.85 }));
+  return new Group().add(
+    veil(sides.flat(), color, 0.13),
+    lines(edges, { color, width: 1.3, opacity: 0.85, through: true }),
+  );
 }
 
 function lines(ends, { color, width, opacity = 1, through = false }) {

@@ -37,8 +37,8 @@ export class Stage {
   #marks = new Group();
   #overlay = new Scene().add(
     this.#marks,
-    new HemisphereLight("white", "white", 1.7),
-    new DirectionalLight("white", 1.6),
+    new HemisphereLight("white", "white", 2.3),
+    new DirectionalLight("white", 1.2),
   );
   #shown = { room: null, answer: null, pointedId: null, showsObjects: true };
   #figure = null;

@@ -11,7 +11,10 @@ const FOR_DEMO = [
 /** For a user's own room, they are made of the objects that the detector is surest of. */
 export function suggestions({ isDemo }, objects) {
   if (isDemo) return FOR_DEMO;
-  const labels = [...objects].sort((a, b) => b.confidence - a.confidence).map(({ label }) => label);
+  const labels = [...objects]
+    .sort((a, b) => b.confidence - a.confidence)
+    .map(({ label }) => label)
+    .filter((label) => label !== "object");
   const isAlone = (label) => labels.indexOf(label) === labels.lastIndexOf(label);
   const [anchor, other] = labels.filter(isAlone);
   const twin = labels.find((label) => !isAlone(label));

@@ -23,7 +23,7 @@ _PICTURE_SIDE = 480
 _STYLE = """
 body { max-width: 1000px; margin: 2rem auto; padding: 0 1rem; background: #181d26; color: #e9edf3;
   font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere }
-table { width: 100%; max-width: 620px; margin-bottom: 1.5rem; border-collapse: collapse; table-layout: fixed }
+table { width: 100%; max-width: 740px; margin-bottom: 1.5rem; border-collapse: collapse; table-layout: fixed }
 th, td { padding: 3px 8px; border-bottom: 1px solid #323b4b; text-align: right }
 tr > :first-child { width: 36%; text-align: left }
 th, small { color: #9da9bb }
