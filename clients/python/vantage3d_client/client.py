@@ -22,7 +22,8 @@ _RETRIES = 5
 
 
 def _options(url: str, api_key: str | None, timeout: float | httpx2.Timeout) -> dict[str, Any]:
-    return {"base_url": url, "timeout": timeout, "headers": {"Authorization": f"Bearer {api_key}"} if api_key else {}}
+    headers = {"Authorization": f"Bearer {api_key.strip()}".encode()} if api_key else {}
+    return {"base_url": url, "timeout": timeout, "headers": headers}
 
 
 class Client:
