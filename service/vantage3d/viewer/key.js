@@ -6,6 +6,10 @@ const STORED_AS = "vantage3d-api-key";
 
 export const storedKey = () => sessionStorage.getItem(STORED_AS);
 
+/** The API's page needs the key too, which a link cannot carry. */
+const hideApiLink = () => (byId("api-link").hidden = Boolean(storedKey()));
+hideApiLink();
+
 /** Resolves to whether a key was entered. */
 export function askForKey() {
   const [dialog, input] = [byId("key-dialog"), byId("key")];
@@ -18,6 +22,7 @@ export function askForKey() {
   return new Promise((resolve) => {
     const keep = () => {
       if (input.value) sessionStorage.setItem(STORED_AS, input.value.trim());
+      hideApiLink();
       resolve(input.value !== "");
     };
     dialog.addEventListener("close", keep, { once: true });
