@@ -31,7 +31,9 @@ class Exportable(NamedTuple):
         for example in self.examples[1:]:
             expected = self.network(*self.arguments(example))
             got = exported({name: tensor.numpy() for name, tensor in example.items()})
-            for name, tensor in zip(self.outputs, [expected] if isinstance(expected, Tensor) else expected, strict=True):
+            for name, tensor in zip(
+                self.outputs, [expected] if isinstance(expected, Tensor) else expected, strict=True
+            ):
                 if got[name].shape != tensor.shape or not np.allclose(got[name], tensor.numpy(), rtol=2e-3, atol=2e-3):
                     sizes = {key: list(value.shape) for key, value in example.items()}
                     raise ModelStoreError(f"Not exported: {form} output '{name}' differs from PyTorch's for {sizes}.")

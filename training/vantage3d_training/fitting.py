@@ -87,7 +87,7 @@ def fit(
     """Minimise the sum of `losses(step)` on `workers.device()`, from the checkpoint at `path` if there is one.
 
     `losses` must depend on the step and `workers.own_seed` alone, so that a resumed run equals an unbroken one.
-    `description` is saved with the weights, and its `config` must be that of the checkpoint.
+    `description` is saved with the weights, and its `config` and what it `fine_tunes` must be the checkpoint's.
     """
     optimizers = schedule.optimizers(model.to(workers.device()))
     rates = [[group["lr"] for group in optimizer.param_groups] for optimizer in optimizers]
@@ -119,7 +119,7 @@ def fit(
 
 def _resume(model: nn.Module, optimizers: list[Optimizer], path: Path, description: Mapping[str, Any]) -> int:
     checkpoint = read_checkpoint(path)
-    if checkpoint["config"] != description["config"]:
+    if any(checkpoint.get(key) != description.get(key) for key in ("config", "fine_tunes")):
         raise InvalidInput(f"{path} holds a run with another configuration: choose another --runs folder.")
     model.load_state_dict(checkpoint["model"])
     for optimizer, state in zip(optimizers, checkpoint["optimizers"], strict=True):

@@ -13,6 +13,10 @@ def rank() -> int:
     return int(os.environ.get("RANK", 0))
 
 
+def count() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
 def device() -> torch.device:
     """This process's GPU where there is one."""
     if not torch.cuda.is_available():
@@ -45,7 +49,7 @@ def average_gradients(model: nn.Module) -> None:
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     flat = torch.cat([(torch.zeros_like(each) if each.grad is None else each.grad).flatten() for each in weights])
     distributed.all_reduce(flat.div_(distributed.get_world_size()))
-    for weight, gradient in zip(weights, flat.split([each.numel() for each in weights]), strict=True):
+    for weight, gradient in zip(weights, torch.split(flat, [each.numel() for each in weights]), strict=True):
         weight.grad = gradient.view_as(weight)
 
 

@@ -11,8 +11,9 @@ _SIDE = re.compile(
         (?<!\bwas\ )(?<!\bbeen\ )(?<!\bwere\ )\bleft(?![\s-]?overs?\b(?!\ (?:the|a|by)\b))(?!\ (?:open|ajar|behind\W*$))
       | (?:(?<=\bthe\ )|(?<=\bfar\ )|(?<=\byour\ )|(?<=\bmy\ )|(?<=\bits\ )|(?<=\bon\ )|(?<=\bto\ )|(?<=\btop\ )
            |(?<=\bbottom\ )|(?<=\bupper\ )|(?<=\blower\ )|(?<=\bback\ )|(?<=\bfrom\ )|(?<=\best\ ))right
-      | (?<!\ball\ )(?<!\bthats\ )\bright(?!\ (?:next|beside|besides|by|above|below|under|underneath|beneath|behind|in|infront|on|at
-           |near|over|up|against|across|between|before|after|outside|inside|there|here|now|away|where|when|as|opposite|off|around)\b)
+      | (?<!\ball\ )(?<!\bthats\ )\bright(?!\ (?:next|beside|besides|by|above|below|under|underneath|beneath
+           |behind|in|infront|on|at|near|over|up|against|across|between|before|after|outside|inside|there|here|now|away
+           |where|when|as|opposite|off|around)\b)
     )(?=\b|most|hand|side)
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -23,9 +24,9 @@ _SPEAKER = re.compile(
 )
 
 _YOU = r"(?:you|i|we|one)(?:['\u2019]?(?:re|m)|\ are|\ am|\ is|\ were)?"
-_STANCE = r"""(?:fac(?:e|ing)|look(?:ing)?\ (?:\w+ly\ |straight\ )?(?:at|towards?|into|out|from|down|in)|staring|viewed|viewing
-    |seen\ from|stand(?:ing)?|sit(?:ting)?|seated|lying|laying|enter(?:ing)?|walk(?:ing)?\ in(?:to)?|com(?:e|ing)\ in(?:to)?
-    |turn(?:ed|ing)?\ (?:to|towards?))"""
+_STANCE = r"""(?:fac(?:e|ing)|look(?:ing)?\ (?:\w+ly\ |straight\ )?(?:at|towards?|into|out|from|down|in)
+    |staring|viewed|viewing|seen\ from|stand(?:ing)?|sit(?:ting)?|seated|lying|laying|enter(?:ing)?
+    |walk(?:ing)?\ in(?:to)?|com(?:e|ing)\ in(?:to)?|turn(?:ed|ing)?\ (?:to|towards?))"""
 # A stance sets the view where its subject is the speaker: "facing the door, ..." but not "the chair facing the door".
 _OWN_VIEW = re.compile(
     rf"""

@@ -17,5 +17,5 @@ _HEAD_ROOM = 1.5
 def is_free(places: Floats, boxes: Floats) -> Bools:
     """Whether a person could stand at each of `(m, 2)` places, among `(n, 6)` axis-aligned boxes on a floor at 0."""
     in_the_way = boxes[(boxes[:, 2] + boxes[:, 5] / 2 > _STEP_OVER) & (boxes[:, 2] - boxes[:, 5] / 2 < _HEAD_ROOM)]
-    inside = (np.abs(places[:, None] - in_the_way[:, :2]) < in_the_way[:, 3:5] / 2).all(axis=-1)
-    return np.asarray(~inside.any(axis=1))
+    within = np.abs(places[:, None] - in_the_way[:, :2]) < in_the_way[:, 3:5] / 2
+    return np.asarray(~(within[..., 0] & within[..., 1]).any(axis=1))

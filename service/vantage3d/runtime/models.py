@@ -22,7 +22,7 @@ from vantage3d.runtime.point_sets import PointSets
 from vantage3d.runtime.prediction import Prediction
 from vantage3d.runtime.question import MAX_OBJECTS, Inputs, rows_that_matter, stack_fields
 from vantage3d.runtime.sessions import Device, open_network
-from vantage3d.runtime.store import ModelStore
+from vantage3d.runtime.store import Entry, ModelStore
 from vantage3d.runtime.verdict import Calibration, Outputs, viewpoint
 from vantage3d.scene.scene import KeptPoints
 from vantage3d.scene.table import ObjectTable
@@ -70,6 +70,14 @@ class Question:
         return int(self.inputs.words.shape[1])
 
 
+def open_lexicon(entry: Entry) -> Lexicon:
+    return Lexicon(entry.read(TOKENIZER_FILE), entry.read(MEANINGS_FILE))
+
+
+def open_labeller(entry: Entry, *, device: Device = "cpu", threads: int = 1) -> Labeller:
+    return Labeller(open_network(entry, device=device, threads=threads), entry.manifest.config["network"]["vocabulary"])
+
+
 class GroundingModels:
     """Reads the store once, when it is made. Safe to share between threads."""
 
@@ -83,9 +91,8 @@ class GroundingModels:
         self.checksum = hashlib.sha256(
             "".join(each.checksum for each in (text, labeller, *self.entries)).encode()
         ).hexdigest()
-        self._lexicon = Lexicon(text.read(TOKENIZER_FILE), text.read(MEANINGS_FILE))
-        naming = open_network(labeller, device=device, threads=threads)
-        self._labeller = Labeller(naming, labeller.manifest.config["network"]["vocabulary"])
+        self._lexicon = open_lexicon(text)
+        self._labeller = open_labeller(labeller, device=device, threads=threads)
         self._calibrations = {entry.name: Calibration(**entry.manifest.config["calibration"]) for entry in self.entries}
         needed = sorted({name for calibration in self._calibrations.values() for name in calibration.weights})
         entries = list(map(store.entry, needed))
@@ -166,10 +173,10 @@ class GroundingModels:
 
     def answer(self, questions: Sequence[Question]) -> list[Prediction]:
         return [
-            self._predict(question, outputs) for question, outputs in zip(questions, self.run(questions), strict=True)
+            self.predict(question, outputs) for question, outputs in zip(questions, self.run(questions), strict=True)
         ]
 
-    def _predict(self, question: Question, outputs: Outputs) -> Prediction:
+    def predict(self, question: Question, outputs: Outputs) -> Prediction:
         calibration, table, axes = self._calibrations[question.model], question.room.table, question.room.layout.axes
         chances = calibration.object_chances(outputs, len(question.rows))
         seen = viewpoint(outputs, question.inputs, chances)

@@ -68,7 +68,7 @@ def pad(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
     shapes = [array.shape for array in arrays]
     stacked = np.zeros((len(arrays), *map(max, zip(*shapes, strict=True))), dtype=arrays[0].dtype)
     for index, array in enumerate(arrays):
-        stacked[(index, *map(slice, array.shape))] = array
+        stacked[index, ...][tuple(map(slice, array.shape))] = array
     return stacked
 
 

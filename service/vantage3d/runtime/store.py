@@ -15,6 +15,8 @@ from vantage3d.errors import ModelStoreError
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 
+Runtime = Literal["onnx", "torchscript"]
+
 
 class Manifest(BaseModel, frozen=True):
     """What an entry is, how it was made, and how well it does."""
@@ -26,7 +28,7 @@ class Manifest(BaseModel, frozen=True):
     command: str
     """The command that trained it."""
     seed: int | None = None
-    runtime: Literal["onnx", "torchscript"] = "onnx"
+    runtime: Runtime = "onnx"
     """The form of its networks."""
     inputs: dict[str, list[int | str]] = {}
     """The shape of each input of its network."""
@@ -65,9 +67,16 @@ class Entry:
 
     def record_accuracy(self, figures: Mapping[str, float]) -> None:
         """Add measured figures to the manifest on disk."""
-        _write_manifest(
-            self.folder, self.manifest.model_copy(update={"accuracy": {**self.manifest.accuracy, **figures}})
-        )
+        self.amend(accuracy={**self.manifest.accuracy, **figures})
+
+    def amend(self, **fields: Any) -> None:
+        """Change fields of the manifest on disk."""
+        _write_manifest(self.folder, self.manifest.model_copy(update=fields))
+
+    def holds(self, manifest: Manifest, contents: Mapping[str, bytes]) -> bool:
+        """Whether an entry with these would answer as this one does."""
+        own = self.manifest
+        return (own.runtime, own.config, own.checksums) == (manifest.runtime, manifest.config, _checksums(contents))
 
 
 @dataclass(frozen=True)
@@ -106,13 +115,16 @@ class ModelStore:
         folder.mkdir(parents=True, exist_ok=True)
         for filename, content in contents.items():
             (folder / filename).write_bytes(content)
-        checksums = {filename: hashlib.sha256(content).hexdigest() for filename, content in contents.items()}
-        _write_manifest(folder, manifest.model_copy(update={"checksums": checksums}))
+        _write_manifest(folder, manifest.model_copy(update={"checksums": _checksums(contents)}))
         return self.entry(name)
 
     def _versions(self, name: str) -> list[int]:
         folders = (path.parent.name for path in (self.root / name).glob(f"*/{MANIFEST}"))
         return [int(folder) for folder in folders if folder.isdecimal()]
+
+
+def _checksums(contents: Mapping[str, bytes]) -> dict[str, str]:
+    return {filename: hashlib.sha256(content).hexdigest() for filename, content in contents.items()}
 
 
 def _write_manifest(folder: Path, manifest: Manifest) -> None:

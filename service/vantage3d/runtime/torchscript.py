@@ -31,7 +31,7 @@ class ScriptSession:
 
     def run(self, inputs: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
         # The optimiser would specialise the graph anew for each of the many shapes.
-        with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[no-untyped-call]
+        with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
             outputs = self._module(*(torch.tensor(inputs[name], device=self._device) for name in self._inputs))
         return {name: tensor.cpu().numpy() for name, tensor in zip(self._outputs, outputs, strict=True)}
 

@@ -74,7 +74,7 @@ class Mistakes:
         lost = (0.05 + 0.2 * roughness) * np.where(sizes.max(axis=1) < 0.4, 2.5, 1)
         kept = rng.random(len(true)) > np.where(is_structure, rng.choice([0.1, 0.1, 1]), lost)
         kept[rng.integers(len(true))] = True
-        rows = np.flatnonzero(kept)
+        rows: Ints = np.flatnonzero(kept)
         low, high = _merge_neighbours((centers - sizes / 2)[rows], (centers + sizes / 2)[rows], rng, 0.1 * roughness)
         rows, low, high = _split_and_invent(rows, low, high, rng, roughness)
         spread = (0.03 + 0.06 * roughness) * (high - low) + 0.01

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, NonNegativeFloat, ValidationError
 
+from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Floats
+from vantage3d.language.words import plain_name
 from vantage3d.scene.table import ObjectTable
 
 
@@ -17,7 +20,7 @@ class LabelledScan:
     """The true objects of one scan."""
 
     scan_id: str
-    ids: tuple[int, ...]
+    ids: tuple[int | str, ...]
     names: tuple[str, ...]
     table: ObjectTable
     """Each object under its true name."""
@@ -27,11 +30,38 @@ class LabelledScan:
     """`(n,)` radians that each object faces; NaN where unknown."""
 
 
+class _Object(BaseModel, allow_inf_nan=False):
+    id: int | str
+    label: str
+    center: tuple[float, float, float]
+    size: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
+    yaw_deg: float = 0
+    color: tuple[float, float, float] | None = None
+
+
+class _Line(BaseModel):
+    scan_id: str
+    objects: list[_Object]
+
+
 def read_rows(path: Path) -> dict[str, list[dict[str, Any]]]:
     """The objects of each scan of a `.jsonl` table, as they are written."""
-    with path.open(encoding="utf-8-sig") as lines:
-        scans = [json.loads(line) for line in lines if line.strip()]
-    return {scan["scan_id"]: scan["objects"] for scan in scans}
+    scans = {}
+    for number, line in enumerate(path.read_bytes().splitlines(), start=1):
+        if not line.strip():
+            continue
+        try:
+            scan = json.loads(line)
+            _Line.model_validate(scan)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InvalidInput(f"{path}, line {number}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+        except ValueError as error:
+            raise InvalidInput(f"{path}, line {number} is not one scan as JSON in UTF-8: {error}.") from None
+        if scan["scan_id"] in scans:
+            raise InvalidInput(f"{path}, line {number}: the scan '{scan['scan_id']}' is listed twice.")
+        scans[scan["scan_id"]] = scan["objects"]
+    return scans
 
 
 def read_tables(path: Path) -> dict[str, LabelledScan]:
@@ -51,7 +81,7 @@ def is_set_aside(scan_id: str) -> bool:
 
 
 def _scan(scan_id: str, objects: list[dict[str, Any]]) -> LabelledScan:
-    names = tuple(row["label"] for row in objects)
+    names = tuple(plain_name(row["label"]) for row in objects)
     table = ObjectTable(
         centers=np.array([row["center"] for row in objects], dtype=float),
         sizes=np.array([row["size"] for row in objects], dtype=float),
@@ -64,6 +94,6 @@ def _scan(scan_id: str, objects: list[dict[str, Any]]) -> LabelledScan:
         ids=tuple(row["id"] for row in objects),
         names=names,
         table=table,
-        predicted_names=tuple(row.get("predicted_label") for row in objects),
+        predicted_names=tuple(plain_name(guess) if (guess := row.get("predicted_label")) else None for row in objects),
         fronts=np.radians([row.get("front_deg", np.nan) for row in objects]),
     )

@@ -10,11 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Bools
 from vantage3d.geometry.pose import Pose
+from vantage3d.language.words import check_utterance
 from vantage3d_training.data.tables import LabelledScan
 
 Scans = Mapping[str, LabelledScan]
+
+_COLUMNS = ("scan_id", "target_id", "utterance")
+_LISTS = ("anchor_ids", "view_headings", "tokens")
 
 
 @dataclass(frozen=True)
@@ -41,28 +46,54 @@ class Utterance:
     """The data set's own, spelling corrected, which its view-dependent split is defined on."""
 
 
-def read_referit(path: Path, scans: Scans) -> list[Utterance]:
-    """The rows of an Nr3D or Sr3D file that are about the given scans."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["scan_id"] in scans]
+def read_referit(path: Path, scans: Scans, *, strict: bool = False) -> list[Utterance]:
+    """The rows of a table in Nr3D's columns that are about the given scans' objects. If `strict`, all must be."""
+    rows_of = {scan_id: {str(id_): row for row, id_ in enumerate(scan.ids)} for scan_id, scan in scans.items()}
     utterances = []
-    for row in rows:
-        scan = scans[row["scan_id"]]
-        headings = ast.literal_eval(row.get("view_headings") or "[]")
-        anchors = [scan.ids.index(id_) for id_ in ast.literal_eval(row.get("anchor_ids") or "[]") if id_ in scan.ids]
-        if int(row["target_id"]) in scan.ids:
+    for line, row in _csv_rows(path):
+        scan, rows = scans.get(row["scan_id"]), rows_of.get(row["scan_id"], {})
+        if scan is None or row["target_id"] not in rows:
+            if strict:
+                raise InvalidInput(
+                    f"{path}, line {line}: no scan '{row['scan_id']}' has an object '{row['target_id']}'."
+                )
+            continue
+        try:
+            check_utterance(row["utterance"])
+            anchors, headings, tokens = (ast.literal_eval(row.get(name) or "[]") for name in _LISTS)
             utterances.append(
                 Utterance(
                     scan,
                     row["utterance"],
-                    scan.ids.index(int(row["target_id"])),
-                    anchors=tuple(anchors),
+                    rows[row["target_id"]],
+                    anchors=tuple(rows[id_] for id_ in map(str, anchors) if id_ in rows),
                     headings=tuple(map(math.radians, headings)) if len(headings) < 4 else (),
                     human_guessed=row.get("correct_guess", "True") == "True",
-                    tokens=tuple(ast.literal_eval(row.get("tokens") or "[]")),
+                    tokens=tuple(tokens),
                 )
             )
+        except InvalidInput as error:
+            raise InvalidInput(f"{path}, line {line}: {error}") from None
+        except (SyntaxError, ValueError, TypeError):
+            raise InvalidInput(f"{path}, line {line}: {', '.join(_LISTS)} are lists, such as [3, 5].") from None
     return utterances
+
+
+def _csv_rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row that is not empty, with its line. The header says which separator a spreadsheet used."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True) or [""]
+    except UnicodeDecodeError:
+        raise InvalidInput(f"{path} is not UTF-8: save it as CSV UTF-8.") from None
+    table = csv.reader(lines, delimiter=max(",;\t", key=lines[0].count), skipinitialspace=True)
+    header = [name.strip().lower().replace(" ", "_") for name in next(table, [])]
+    if missing := [name for name in _COLUMNS if name not in header]:
+        raise InvalidInput(f"{path} lacks {', '.join(missing)} among the column names on its first line.")
+    for cells in table:
+        if any(cells[len(header) :]):
+            raise InvalidInput(f"{path}, line {table.line_num} has more cells than the header: quote its utterance.")
+        if any(cell.strip() for cell in cells):
+            yield table.line_num, dict.fromkeys(header, "") | dict(zip(header, map(str.strip, cells), strict=False))
 
 
 def read_scanrefer(path: Path, scans: Scans) -> list[Utterance]:

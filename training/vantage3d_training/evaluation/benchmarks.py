@@ -4,7 +4,7 @@ import math
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from vantage3d_training.data.tables import LabelledScan, is_set_aside, read_rows
 from vantage3d_training.data.utterances import Utterance, read_referit, read_scanrefer
 from vantage3d_training.evaluation.asking import Ask, Request, objects_of
 from vantage3d_training.evaluation.measures import calibration_error, is_view_dependent, like_objects, overlaps, percent
+from vantage3d_training.evaluation.report import Trial
 from vantage3d_training.synthesis.vocabulary import SYNONYMS
 
 Figures = dict[str, float]
@@ -28,6 +29,8 @@ class Split:
     set_aside: bool = False
     every: int = 1
     """Take one utterance in so many."""
+    trials: list[Trial] = field(default_factory=list)
+    """Where a benchmark leaves each answer that has a truth beside it."""
 
     @cached_property
     def scans(self) -> dict[str, LabelledScan]:
@@ -59,6 +62,7 @@ def referit(split: Split, ask: Ask, *, name: str, predicted: bool) -> Figures:
     utterances = split.referit(name)
     answers = ask(requests_for(utterances, predicted=predicted))
     right = np.array([answer.object_id == said.target for said, answer in zip(utterances, answers, strict=True)])
+    split.trials.extend(map(Trial, utterances, answers, right.tolist()))
     easy = np.array([like_objects(said) <= 2 for said in utterances])
     dependent = np.array([is_view_dependent(said) for said in utterances])
     figures = {
@@ -82,13 +86,23 @@ def referit(split: Split, ask: Ask, *, name: str, predicted: bool) -> Figures:
     return figures
 
 
+def sentences(split: Split, ask: Ask) -> Figures:
+    """A user's own sentences, about rooms that training has not seen."""
+    scans = read_tables(split.file("objects/train.jsonl"))
+    utterances = read_referit(split.file("language/sentences.csv"), scans, strict=True)[:: split.every]
+    answers = ask(requests_for(utterances))
+    right = [answer.object_id == said.target for said, answer in zip(utterances, answers, strict=True)]
+    split.trials.extend(map(Trial, utterances, answers, right))
+    return {"utterances": len(right), "accuracy": percent(right), "found": percent([each.found for each in answers])}
+
+
 def scanrefer(split: Split, ask: Ask) -> Figures:
     """ScanRefer on a published detector's boxes."""
     if split.set_aside:
         raise InvalidInput("Detected boxes exist for the test rooms only.")
     fields = ("id", "label", "score", "center", "size", "color")
     detected = {
-        scan_id: [{field: row[field] for field in fields if field in row} for row in rows]
+        scan_id: [{name: row[name] for name in fields if name in row} for row in rows]
         for scan_id, rows in read_rows(split.file("objects/val_detected.jsonl")).items()
     }
     utterances = split.scanrefer()
@@ -97,6 +111,7 @@ def scanrefer(split: Split, ask: Ask) -> Figures:
         np.array(overlaps(utterances, answers)),
         np.array([like_objects(said) == 1 for said in utterances]),
     )
+    split.trials.extend(map(Trial, utterances, answers, (overlap >= 0.25).tolist()))
     return {"utterances": len(utterances)} | {
         f"{part}_{least}": percent(overlap[rows] >= least)
         for part, rows in (("accuracy", unique | ~unique), ("unique", unique), ("multiple", ~unique))
@@ -154,6 +169,7 @@ def end_to_end(split: Split, ask: Ask) -> Figures:
     utterances = [said for said in utterances if (folder / f"{said.scan.scan_id}.ply").exists()]
     answers = ask([{"point_cloud": folder / f"{said.scan.scan_id}.ply", "utterance": said.text} for said in utterances])
     overlap = np.array(overlaps(utterances, answers))
+    split.trials.extend(map(Trial, utterances, answers, (overlap >= 0.25).tolist()))
     return {
         "utterances": len(utterances),
         "accuracy_0.25": percent(overlap >= 0.25),

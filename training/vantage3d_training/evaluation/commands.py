@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from vantage3d import Grounder
@@ -13,7 +14,9 @@ from vantage3d.errors import InvalidInput
 from vantage3d_training.evaluation import benchmarks, robustness
 from vantage3d_training.evaluation.asking import Ask, InProcess, OverHttp
 from vantage3d_training.evaluation.benchmarks import Figures, Split
-from vantage3d_training.options import Data
+from vantage3d_training.evaluation.predictions import Recording, view_scores_by_block, write_lines
+from vantage3d_training.evaluation.report import write_report
+from vantage3d_training.options import RUNS, Data, Store, store_at
 
 Benchmark = Callable[[Split, Ask], Figures]
 
@@ -28,6 +31,7 @@ BENCHMARKS: dict[str, tuple[Benchmark, str]] = {
     "found-predicted": (partial(benchmarks.found, predicted=True), "The same with predicted labels."),
     "found-synonyms": (partial(benchmarks.found, synonyms=True), "The same with another word for the target."),
     "end-to-end": (benchmarks.end_to_end, "From raw points to a box."),
+    "sentences": (benchmarks.sentences, "Your own sentences about your own rooms."),
     "known-pose": (robustness.known_pose, "Left and right from a given pose."),
     "invariance": (robustness.invariance, "The same answer in a turned, moved and shuffled room."),
     "partial-map": (robustness.partial_map, "A handful of objects, with no walls or colours."),
@@ -35,27 +39,61 @@ BENCHMARKS: dict[str, tuple[Benchmark, str]] = {
 }
 
 
+SetAside = Annotated[bool, typer.Option(help="Use the set-aside training rooms, as any tuning must.")]
+Every = Annotated[int, typer.Option(min=1, help="Take one utterance in so many.")]
+
+
 def evaluate(
     context: typer.Context,
     data: Data,
     model: Annotated[str | None, typer.Option(help="By default the best in the store.")] = None,
-    model_store: Annotated[Path | None, typer.Option(help="By default the shipped models.")] = None,
+    model_store: Store = None,
     url: Annotated[str | None, typer.Option(help="Ask a running server's POST /ground.")] = None,
-    set_aside: Annotated[bool, typer.Option(help="Use the set-aside training rooms, as any tuning must.")] = False,
-    every: Annotated[int, typer.Option(min=1, help="Take one utterance in so many.")] = 1,
+    set_aside: SetAside = False,
+    every: Every = 1,
+    report: Annotated[Path | None, typer.Option(help="The HTML report; by default runs/reports/NAME.html.")] = None,
+    predictions: Annotated[Path | None, typer.Option(help="Write every answer, as JSON lines.")] = None,
+    against: Annotated[Path | None, typer.Option(exists=True, help="Compare with earlier --predictions.")] = None,
     record: Annotated[bool, typer.Option(help="Write the accuracy into the model's manifest.")] = False,
 ) -> None:
     """Print the figures of the benchmark that the subcommand names, as one line of JSON."""
-    name = str(context.info_name)
+    name, split = str(context.info_name), Split(data, set_aside, every)
     if record and (set_aside or every > 1):
         raise InvalidInput("--record takes whole test sets only: leave out --set-aside and --every.")
     if url and name == "end-to-end":
         raise InvalidInput("end-to-end runs in process only: leave out --url.")
-    with Grounder(**({"model_store": model_store} if model_store else {})) as grounder:
-        ask: Ask = OverHttp(url, model) if url else InProcess(grounder, model)
-        figures = BENCHMARKS[name][0](Split(data, set_aside, every), ask)
-        used = model or grounder.models().default
-        typer.echo(json.dumps({"benchmark": name, "model": used, **figures}))
-        if record:
-            headline = {f"{name} {key}": value for key, value in figures.items() if key.startswith("accuracy")}
-            grounder.loaded.store.entry(used).record_accuracy(headline)
+    with Grounder(model_store=model_store) as grounder:
+        recording = Recording(OverHttp(url, model) if url else InProcess(grounder, model))
+        figures = BENCHMARKS[name][0](split, recording)
+    if not recording.answers:
+        raise InvalidInput(f"{data} has no utterance for this benchmark.")
+    if against:
+        figures["same_object"] = recording.agreement(against)
+    used = recording.answers[0].model.name
+    typer.echo(json.dumps({"benchmark": name, "model": used, **figures}))
+    if predictions:
+        write_lines(predictions, recording.lines(split.trials))
+    if record:
+        headline = {f"{name}/{key}": value for key, value in figures.items() if key.startswith("accuracy")}
+        store_at(model_store).entry(used).record_accuracy(headline)
+    write_report(report or RUNS / "reports" / f"{name}.html", f"{name}: {used}", figures, split.trials)
+
+
+def view_scores(
+    data: Data,
+    to: Annotated[Path, typer.Option(help="The JSON lines file to write.")] = RUNS / "view-scores.jsonl",
+    model_store: Store = None,
+    set_aside: SetAside = False,
+    every: Every = 1,
+) -> None:
+    """ViewRefer's view scores after each block (its Figure 5), for Nr3D's utterances that have one true heading."""
+    utterances = [said for said in Split(data, set_aside).referit("nr3d") if len(said.headings) == 1][::every]
+    with Grounder(model_store=model_store) as grounder:
+        lines = list(view_scores_by_block(grounder, utterances, data / "scans" / ("train" if set_aside else "dev")))
+    write_lines(to, lines)
+    true = [np.cos(np.subtract(line["view_headings"], line["true_headings"])).argmax() for line in lines]
+    scores = [
+        np.array([*line["by_block"], line["view_scores"]])[:, view] for line, view in zip(lines, true, strict=True)
+    ]
+    *by_block, final = np.mean(scores, axis=0).round(3).tolist()
+    typer.echo(json.dumps({"utterances": len(lines), "true_view_by_block": by_block, "true_view_in_answer": final}))

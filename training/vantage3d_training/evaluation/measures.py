@@ -15,8 +15,8 @@ _VIEW_WORDS = frozenset(
 )
 
 
-def percent(flags: ArrayLike) -> float:
-    return round(100 * float(np.mean(flags)), 1) if np.size(flags) else float("nan")
+def percent(flags: ArrayLike, digits: int = 1) -> float:
+    return round(100 * float(np.asarray(flags).mean()), digits) if np.size(flags) else float("nan")
 
 
 def is_view_dependent(said: Utterance) -> bool:

@@ -82,7 +82,7 @@ def _moved(objects: Objects, rng: random.Random) -> Objects:
 
 
 def partial_map(split: Split, ask: Ask) -> Figures:
-    """Nr3D on the target's kind and the objects that the sentence names: no walls, floor or colours; snake_case labels."""
+    """Nr3D on the target's kind and what the sentence names: no walls, floor or colours; snake_case labels."""
     utterances, requests = split.referit("nr3d"), []
     for said, request in zip(utterances, requests_for(utterances), strict=True):
         assert said.target is not None

@@ -1,26 +1,23 @@
 """Fitting how networks are combined, on the training rooms that were set aside."""
 
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from vantage3d.language.expansion import expand
 from vantage3d.language.lexicon import Lexicon
 from vantage3d.runtime.layout import Layout
 from vantage3d.runtime.question import Inputs, stack_fields
+from vantage3d.runtime.sessions import Network
 from vantage3d.runtime.verdict import Calibration, Outputs
-from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.grounding.corpus import Corpus
 from vantage3d_training.synthesis.sentences import describe
 
-Network = Callable[[Mapping[str, NDArray[Any]]], Mapping[str, NDArray[Any]]]
-
-_GENERATED = 300
+_LEAST_SCANS = 8
+_LEAST_SENTENCES = 400
 _WITHOUT_TARGET_EVERY = 3
 _COST_OF_A_FALSE_REFUSAL = 2.5
 """Against that of a false find: most questions are about something that is there."""
@@ -34,11 +31,12 @@ class Trial:
 
 
 def run_trials(corpus: Corpus, lexicon: Lexicon, networks: Mapping[str, Network]) -> list[Trial]:
-    """People's sentences, or generated ones where there are none; a third of them also without their target's kind."""
+    """People's sentences, and generated ones where those are few; a third of them also without their target's kind."""
+    if len(corpus.rooms) < _LEAST_SCANS:
+        return []
     rng, rooms = random.Random(0), list(corpus.rooms.values())
-    said: list[Utterance] = corpus.nr3d or list(
-        filter(None, (describe(rng.choice(rooms), rng) for _ in range(_GENERATED)))
-    )
+    generated = (describe(rng.choice(rooms), rng) for _ in range(_LEAST_SENTENCES - len(corpus.nr3d)))
+    said = [*corpus.nr3d, *filter(None, generated)]
     trials = []
     for index, each in enumerate(said):
         cases = [(each.scan.table, each.target)]

@@ -1,36 +1,48 @@
-"""The commands that train the grounders and the labeller, and that write VPP-Net's synthetic samples."""
+"""The commands that train the grounders and the labeller, and that write their synthetic samples and texts."""
 
+import json
 import shlex
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import torch
 import typer
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from vantage3d.errors import InvalidInput
+from vantage3d.settings import Settings
+from vantage3d_training.data.expansions import write_expansions
+from vantage3d_training.detection.scans import licence_of
+from vantage3d_training.evaluation.benchmarks import Split
 from vantage3d_training.fitting import Schedule
-from vantage3d_training.grounding import labelling, training
+from vantage3d_training.grounding import finetuning, labelling, training
+from vantage3d_training.grounding.ablations import TABLES, Ablation
 from vantage3d_training.grounding.corpus import Corpus
 from vantage3d_training.grounding.lexicon import build_lexicon, load_lexicon
 from vantage3d_training.grounding.stream import Stream
 from vantage3d_training.models.viewrefer import ViewReferConfig
 from vantage3d_training.models.vppnet import VppNetConfig
-from vantage3d_training.options import RUNS, Data, Runs, Seed, Steps, Threads
+from vantage3d_training.options import RUNS, Data, Runs, Seed, Steps, Store, Threads, store_at
+from vantage3d_training.paper import training as paper
+from vantage3d_training.paper.viewrefer import PaperViewReferConfig
+from vantage3d_training.paper.vppnet import PaperVppNetConfig
 from vantage3d_training.synthesis.viewpoints import write_viewpoints
 
-BatchSize = Annotated[int, typer.Option(min=1)]
-Overrides = Annotated[list[str] | None, typer.Option("--set", help="A field of the config, such as multi_view=false.")]
+STEPS = 6500
+BATCH_SIZE = 80
 
-Config = TypeVar("Config", ViewReferConfig, VppNetConfig)
+BatchSize = Annotated[int, typer.Option(min=1, help="Samples a step, in each process.")]
+Config = TypeVar("Config", ViewReferConfig, VppNetConfig, PaperViewReferConfig, PaperVppNetConfig)
 
 
 def train_text(data: Data, runs: Runs = RUNS) -> None:
     """Build the word vectors that the grounders share. Downloads MiniLM once."""
+    if (runs / "text").exists():
+        typer.echo(f"{runs / 'text'} is there already. It stays, since checkpoints depend on it.")
+        return
     corpus = Corpus.read(data)
-    texts = [said.text for said in (*corpus.nr3d, *corpus.sr3d, *corpus.scanrefer)]
-    build_lexicon(texts, {name for scan in corpus.scans for name in scan.names}, runs / "text")
+    build_lexicon([said.text for said in corpus.utterances], corpus.classes, runs / "text")
 
 
 def train_labeller(data: Data, runs: Runs = RUNS, steps: Steps = 2100, seed: Seed = 0, threads: Threads = 1) -> None:
@@ -40,38 +52,103 @@ def train_labeller(data: Data, runs: Runs = RUNS, steps: Steps = 2100, seed: See
     description = {
         "command": f"vantage3d train labeller --steps {steps} --seed {seed}",
         "data": f"object tables of {len(corpus.rooms)} scans",
+        "licence": licence_of(data),
     }
     labelling.train_labellers(corpus.scans, runs, schedule, description)
 
 
-def train_viewrefer(
+def train_grounder(
+    context: typer.Context,
     data: Data,
     runs: Runs = RUNS,
-    steps: Steps = 5000,
-    batch_size: BatchSize = 96,
+    config: Annotated[Literal["compact", "paper"], typer.Option(help="On object tables, or on points.")] = "compact",
+    steps: Annotated[int | None, typer.Option(min=1, help=f"By default {STEPS}, or the paper's epochs.")] = None,
+    batch_size: Annotated[int | None, typer.Option(min=1, help=f"By default {BATCH_SIZE}, or the paper's.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="By default 0 for ViewRefer and 1 for VPP-Net.")] = None,
+    threads: Threads = 1,
+    overrides: Annotated[list[str] | None, typer.Option("--set", help="A config field: multi_view=false.")] = None,
+    expansions: Annotated[Path | None, typer.Option(help="An LLM's texts, from `synthesize expansions`.")] = None,
+    overfit: Annotated[int | None, typer.Option(min=1, help="Learn only so many samples (paper only).")] = None,
+) -> None:
+    """Train the network that the subcommand names."""
+    torch.set_num_threads(threads)
+    name, overrides = str(context.info_name), overrides or []
+    is_viewrefer, path = name == "viewrefer", runs / f"{name}.pt"
+    seed = int(not is_viewrefer) if seed is None else seed
+    if config == "compact":
+        if overfit:
+            raise InvalidInput("--overfit goes with --config paper.")
+        steps, batch_size = steps or STEPS, batch_size or BATCH_SIZE
+    options = {"config": config, "steps": steps, "batch-size": batch_size, "seed": seed, "overfit": overfit}
+    words = [f"--{option} {value}" for option, value in options.items() if value is not None]
+    words += [f"--set {shlex.quote(override)}" for override in overrides] + ["--expansions FILE"] * bool(expansions)
+    corpus = Corpus.read(data, expansions=expansions)
+    description = {
+        "command": f"vantage3d train {name} {' '.join(words)}",
+        "data": corpus.summary,
+        "licence": licence_of(data),
+    }
+
+    if config == "paper":
+        finetuning.adopt_text_and_labeller(store_at(None), runs)
+        lexicon = load_lexicon(runs / "text")
+        run = paper.PaperRun(
+            corpus, data, lexicon, path, description, steps, batch_size or paper.BATCH_SIZE, seed, overfit
+        )
+        if is_viewrefer:
+            paper.train_paper_viewrefer(_configured(PaperViewReferConfig(), overrides), run)
+        else:
+            paper.train_paper_vppnet(_configured(PaperVppNetConfig(), overrides), run)
+        return
+    stream, schedule = _stream(corpus, runs, batch_size or BATCH_SIZE, seed), Schedule(steps or STEPS, seed=seed)
+    if is_viewrefer:
+        training.train_viewrefer(_configured(ViewReferConfig(), overrides), stream, schedule, path, description)
+    else:
+        training.train_vppnet(_configured(VppNetConfig(), overrides), stream, schedule, path, description)
+
+
+def finetune(
+    data: Data,
+    runs: Runs = RUNS / "finetune",
+    model_store: Store = None,
+    steps: Steps = 200,
+    batch_size: BatchSize = 48,
     seed: Seed = 0,
     threads: Threads = 1,
-    overrides: Overrides = None,
 ) -> None:
-    """Train ViewRefer. Needs `train text` and `train labeller` first."""
-    config = _configured(ViewReferConfig(), overrides)
-    stream, description = _start("viewrefer", data, runs, steps, batch_size, seed, threads, overrides)
-    training.train_viewrefer(config, stream, Schedule(steps, seed=seed), runs / "viewrefer.pt", description)
+    """Teach trained models your own rooms and words."""
+    torch.set_num_threads(threads)
+    command = f"vantage3d train finetune --steps {steps} --batch-size {batch_size} --seed {seed}"
+    schedule, corpus = Schedule(steps, finetuning.RATE, weight_decay=0, seed=seed), Corpus.read(data)
+    finetuning.finetune(
+        store_at(model_store), corpus, runs, schedule, batch_size=batch_size, command=command, licence=licence_of(data)
+    )
 
 
-def train_vppnet(
+def train_ablations(
     data: Data,
     runs: Runs = RUNS,
-    steps: Steps = 5000,
-    batch_size: BatchSize = 96,
-    seed: Seed = 1,
+    tables: Annotated[list[int] | None, typer.Option("--table", min=3, max=5, help="By default all three.")] = None,
+    steps: Steps = STEPS,
+    batch_size: BatchSize = BATCH_SIZE,
+    every: Annotated[int, typer.Option(min=1, help="Evaluate on one utterance in so many.")] = 1,
     threads: Threads = 1,
-    overrides: Overrides = None,
 ) -> None:
-    """Train VPP-Net. Needs `train text` and `train labeller` first."""
-    config = _configured(VppNetConfig(), overrides)
-    stream, description = _start("vppnet", data, runs, steps, batch_size, seed, threads, overrides)
-    training.train_vppnet(config, stream, Schedule(steps, seed=seed), runs / "vppnet.pt", description)
+    """Train and measure the rows of ViewRefer's Tables 3 and 4 and VPP-Net's Table 5: a line of JSON each."""
+    torch.set_num_threads(threads)
+    corpus = Corpus.read(data)
+    description = {"command": "vantage3d train ablations", "data": corpus.summary, "licence": licence_of(data)}
+    ablation = Ablation(
+        runs,
+        lambda seed: _stream(corpus, runs, batch_size, seed),
+        steps,
+        batch_size,
+        Split(data, every=every),
+        description,
+    )
+    for table in tables or TABLES:
+        for row in ablation.rows(table):
+            typer.echo(json.dumps(row))
 
 
 def synthesize_viewpoints(
@@ -85,29 +162,36 @@ def synthesize_viewpoints(
     typer.echo(f"{written} samples in {to}")
 
 
-def _configured(config: Config, overrides: list[str] | None) -> Config:
-    names = [field.name for field in fields(config)]
-    for override in overrides or []:
+def synthesize_expansions(
+    data: Data,
+    to: Annotated[Path, typer.Option(help="The JSON lines file to add to.")] = RUNS / "expansions.jsonl",
+    llm_url: Annotated[str | None, typer.Option(help="An OpenAI-compatible base URL (VANTAGE3D_LLM_URL).")] = None,
+    llm_model: Annotated[str | None, typer.Option(help="The model to ask for (VANTAGE3D_LLM_MODEL).")] = None,
+    timeout_s: Annotated[float, typer.Option(min=0.001, help="For each utterance.")] = 60,
+    callers: Annotated[int, typer.Option(min=1, help="Utterances in flight.")] = 4,
+    most: Annotated[int | None, typer.Option(min=1, help="Only the first so many utterances.")] = None,
+) -> None:
+    """Have an LLM expand the training utterances, for `train --expansions`. A stopped run goes on where it was."""
+    settings = Settings.load(llm_url=llm_url, llm_model=llm_model, llm_timeout_s=timeout_s)
+    if settings.llm_url is None:
+        raise InvalidInput("Name the LLM with --llm-url and --llm-model.")
+    utterances = [said.text for said in Corpus.read(data).utterances[:most]]
+    added, failed = write_expansions(utterances, settings, to, callers=callers)
+    typer.echo(f"{added} more utterances in {to}; {failed} had no usable rewrite and keep the dictionary's.")
+
+
+def _configured(config: Config, overrides: list[str]) -> Config:
+    kinds: dict[str, Any] = {field.name: field.type for field in fields(config)}
+    for override in overrides:
         name, _, text = override.partition("=")
-        if name not in names:
-            raise InvalidInput(f"--set {override}: the config's fields are {', '.join(names)}.")
-        kind = type(getattr(config, name))
+        if name not in kinds:
+            raise InvalidInput(f"--set {override}: the config's fields are {', '.join(kinds)}.")
         try:
-            config = replace(config, **{name: TypeAdapter(kind).validate_strings(text)})
-        except ValueError:
-            raise InvalidInput(f"--set {override}: {name} takes a value of type {kind.__name__}.") from None
+            config = replace(config, **{name: TypeAdapter(kinds[name]).validate_strings(text)})
+        except ValidationError as error:
+            raise InvalidInput(f"--set {override}: {error.errors()[0]['msg']}.") from None
     return config
 
 
-def _start(
-    name: str, data: Path, runs: Path, steps: int, batch_size: int, seed: int, threads: int, overrides: list[str] | None
-) -> tuple[Stream, dict[str, str]]:
-    torch.set_num_threads(threads)
-    corpus = Corpus.read(data)
-    command = f"vantage3d train {name} --steps {steps} --batch-size {batch_size} --seed {seed}"
-    description = {
-        "command": command + "".join(f" --set {shlex.quote(override)}" for override in overrides or []),
-        "data": f"object tables of {len(corpus.rooms)} scans; {len(corpus.nr3d)} Nr3D, {len(corpus.sr3d)} Sr3D and "
-        f"{len(corpus.scanrefer)} ScanRefer utterances; generated sentences",
-    }
-    return Stream(corpus, load_lexicon(runs / "text"), runs, batch_size=batch_size, seed=seed), description
+def _stream(corpus: Corpus, runs: Path, batch_size: int, seed: int) -> Stream:
+    return Stream(corpus, load_lexicon(runs / "text"), labelling.fold_labellers(runs), batch_size=batch_size, seed=seed)

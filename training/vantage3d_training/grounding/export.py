@@ -1,93 +1,79 @@
-"""Exporting the grounders, their labeller and their word vectors to a model store."""
+"""The grounders, their labeller and their word vectors as entries of a model store."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
-
-from vantage3d.geometry.pose import Pose
-from vantage3d.language.expansion import expand
-from vantage3d.language.lexicon import Lexicon
-from vantage3d.runtime.layout import Layout
-from vantage3d.runtime.models import NETWORKS
-from vantage3d.runtime.naming import LabellerInputs
-from vantage3d.runtime.question import Inputs, stack_fields
-from vantage3d.runtime.sessions import NETWORK, Session
-from vantage3d.runtime.store import Entry, Manifest, ModelStore
-from vantage3d.scene.table import ObjectTable
+from vantage3d.language.lexicon import TOKENIZER_FILE, Lexicon
+from vantage3d.runtime.models import NETWORKS, open_lexicon
+from vantage3d.runtime.paper_inputs import PaperReader
+from vantage3d.runtime.sessions import NETWORK, open_network
+from vantage3d.runtime.store import Entry, Manifest, ModelStore, Runtime
+from vantage3d.runtime.verdict import Calibration
+from vantage3d_training.exportable import Exportable
 from vantage3d_training.fitting import read_checkpoint
+from vantage3d_training.forms import network_files
 from vantage3d_training.grounding.calibration import calibrate, run_trials
 from vantage3d_training.grounding.corpus import Corpus
-from vantage3d_training.grounding.lexicon import ENCODER, load_lexicon, read_files
-from vantage3d_training.grounding.served import from_checkpoint
-from vantage3d_training.onnx_export import Example, export_onnx
-
-_NAMES = ("chair", "table", "window", "trash can", "office chair", "wall", "door", "lamp", "bed")
-_TRACED = [(11, "facing the window, the chair on the left"), (5, "the lamp"), (7, "the bin")]
-_CHECKED = (
-    [(1, "chair")],
-    [(40, "the second chair from the right, " * 5), (2, "the door behind me")],
-    [(23, "a bed")] * 5,
-)
-"""Batches of other shapes than the traced one: for each question, its number of objects and its text."""
+from vantage3d_training.grounding.examples import exportable
+from vantage3d_training.grounding.lexicon import ENCODER, read_files
+from vantage3d_training.grounding.served import from_checkpoint, from_entry
 
 
-def export_grounders(runs: Path, set_aside: Corpus, store: ModelStore, licence: str) -> list[Entry]:
-    """Add what `runs` holds to the store. Nothing is added unless every network passes its check."""
-    lexicon = load_lexicon(runs / "text")
-    trained = [name for name in NETWORKS if (runs / f"{name}.pt").exists()]
-    checkpoints = {name: read_checkpoint(runs / f"{name}.pt") for name in ("labeller", *trained)}
-    contents, manifests = {}, {}
-    for name, checkpoint in checkpoints.items():
-        served = from_checkpoint(name, checkpoint)
-        examples = [_example(name, lexicon, questions) for questions in (_TRACED, *_CHECKED)]
-        contents[name] = export_onnx(served, served.SHAPES, served.OUTPUTS, examples)
-        manifests[name] = Manifest(
-            licence=licence,
-            data=checkpoint["data"],
-            command=checkpoint["command"],
-            seed=checkpoint["seed"],
-            inputs={key: list(shape) for key, shape in served.SHAPES.items()},
-            config={"network": checkpoint["config"], "steps_done": checkpoint["step"]},
-        )
-    trials = run_trials(set_aside, lexicon, {name: Session(contents[name]).run for name in trained})
+def trained_networks(runs: Path) -> list[str]:
+    return [name for name in NETWORKS if (runs / f"{name}.pt").exists()]
 
-    text = Manifest(licence="Apache-2.0", data=f"word vectors of {ENCODER}", command="vantage3d train text")
-    entries = [
-        store.add("text", text, read_files(runs / "text")),
-        store.add("labeller", manifests["labeller"], {NETWORK: contents["labeller"]}),
-    ]
-    for name in trained:
-        config = {**manifests[name].config, "calibration": asdict(calibrate(trials, [name]))}
-        entries.append(
-            store.add(name, manifests[name].model_copy(update={"config": config}), {NETWORK: contents[name]})
-        )
-    if len(trained) > 1:
+
+def export_grounders(runs: Path, set_aside: Corpus | None, store: ModelStore, runtime: Runtime = "onnx") -> None:
+    """Put what `runs` holds into an empty store, calibrated on the set-aside rooms if there are enough."""
+    about_text = Manifest(licence="Apache-2.0", data=f"word vectors of {ENCODER}", command="vantage3d train text")
+    text = store.add("text", about_text, read_files(runs / "text"))
+    lexicon, names = open_lexicon(text), trained_networks(runs)
+    checkpoints = {name: read_checkpoint(runs / f"{name}.pt") for name in ("labeller", *names)}
+    entries = {name: _add(store, name, checkpoint, lexicon, runtime) for name, checkpoint in checkpoints.items()}
+
+    compact = {name: open_network(entries[name]) for name in names if "paper" not in checkpoints[name]}
+    trials = run_trials(set_aside, lexicon, compact) if set_aside and compact else []
+
+    def calibration(model: str, networks: list[str]) -> dict[str, Any]:
+        """Failing a new one, that of the model which was fine-tuned."""
+        if trials and all(name in compact for name in networks):
+            return asdict(calibrate(trials, networks))
+        inherited = checkpoints[networks[0]].get("calibrations", {}).get(model)
+        return inherited or asdict(Calibration(dict.fromkeys(networks, 1 / len(networks))))
+
+    for name in names:
+        config = {**entries[name].manifest.config, "text": text.checksum, "calibration": calibration(name, [name])}
+        entries[name].amend(config=config)
+    if len(names) > 1:
         ensemble = Manifest(
-            licence=licence,
-            data=f"that of {' and '.join(trained)}; calibrated on {len(set_aside.rooms)} set-aside scans",
+            licence=", ".join(sorted({checkpoints[name]["licence"] for name in names})),
+            data=f"that of {' and '.join(names)}",
             command="vantage3d export",
-            config={"calibration": asdict(calibrate(trials, trained))},
+            runtime=runtime,
+            config={"calibration": calibration("ensemble", names)},
         )
-        entries.append(store.add("ensemble", ensemble, {}))
-    return entries
+        store.add("ensemble", ensemble, {})
 
 
-def _example(network: str, lexicon: Lexicon, questions: list[tuple[int, str]]) -> Example:
-    rng, records = np.random.default_rng(len(questions)), list[Any]()
-    for count, text in questions:
-        table = ObjectTable(
-            centers=rng.uniform((-3, -2, 0), (3, 2, 1.5), (count, 3)),
-            sizes=rng.uniform(0.1, 1.2, (count, 3)),
-            yaws=np.zeros(count),
-            colors=rng.uniform(0, 255, (count, 3)),
-            labels=tuple(((_NAMES[row % len(_NAMES)], 0.9),) for row in range(count)),
-        )
-        if network == "labeller":
-            records.append(LabellerInputs.of(table, {"chair": 1, "table": 2}))
-        else:
-            pose = Pose(0.5, -1, 2) if text.endswith("me") else None
-            records.append(Inputs.of(lexicon, Layout.of(table), expand(text), np.ones(count), pose))
-    return {name: torch.from_numpy(array) for name, array in stack_fields(records).items()}
+def exportables(entry: Entry, store: ModelStore) -> dict[str, Exportable]:
+    """The network of a grounder's or a labeller's entry, rebuilt from its ONNX file."""
+    config = entry.manifest.config
+    reader = PaperReader(config["paper"], entry.read(TOKENIZER_FILE)) if "paper" in config else None
+    return {NETWORK: exportable(from_entry(entry), open_lexicon(store.entry("text")), reader)}
+
+
+def _add(store: ModelStore, name: str, checkpoint: Mapping[str, Any], lexicon: Lexicon, runtime: Runtime) -> Entry:
+    config, files, reader = {"network": checkpoint["config"], "steps_done": checkpoint["step"]}, {}, None
+    if "paper" in checkpoint:
+        config["paper"], files[TOKENIZER_FILE] = checkpoint["paper"], checkpoint["tokenizer"].encode()
+        reader = PaperReader(config["paper"], files[TOKENIZER_FILE])
+    network = exportable(from_checkpoint(name, checkpoint), lexicon, reader)
+    manifest = Manifest(
+        **{key: checkpoint[key] for key in ("licence", "data", "command", "seed")},
+        runtime=runtime,
+        inputs={key: list(shape) for key, shape in network.shapes.items()},
+        config=config,
+    )
+    return store.add(name, manifest, files | network_files({NETWORK: network}, runtime))

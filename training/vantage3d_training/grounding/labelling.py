@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from vantage3d.runtime.naming import Labeller, LabellerInputs
 from vantage3d.runtime.question import pad, stack_fields
+from vantage3d_training import workers
 from vantage3d_training.data.augmentation import jittered, mirrored_table, without_color
 from vantage3d_training.data.mistakes import STRUCTURE, Mistakes, Sighting
 from vantage3d_training.data.tables import LabelledScan, room_of
@@ -44,17 +45,16 @@ def train_labellers(
     _train(config, scans, Mistakes(scans), runs / "labeller.pt", schedule, description)
 
 
-def load_network(path: Path) -> tuple[LabellerNetwork, LabellerConfig]:
+def fold_labellers(runs: Path) -> list[Labeller]:
+    """For each fold of the rooms, the runtime's labeller on the checkpoint that did not see it."""
+    return [_load_labeller(runs / f"labeller-fold{fold}.pt") for fold in range(FOLDS)]
+
+
+def _load_labeller(path: Path) -> Labeller:
     checkpoint = read_checkpoint(path)
     config = LabellerConfig(**checkpoint["config"])
-    network = LabellerNetwork(config)
+    network = LabellerNetwork(config).eval()
     network.load_state_dict(checkpoint["model"])
-    return network.eval(), config
-
-
-def load_labeller(path: Path) -> Labeller:
-    """The runtime's labeller on a checkpoint."""
-    network, config = load_network(path)
 
     @torch.no_grad()
     def run(inputs: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
@@ -79,7 +79,7 @@ def _train(
     window = max(1, len(by_size) // 5)
 
     def losses(step: int) -> dict[str, Tensor]:
-        rng = np.random.default_rng([schedule.seed, step])
+        rng = np.random.default_rng([workers.own_seed(schedule.seed), step])
         picks = rng.integers(len(by_size)) + rng.integers(-window // 2, window // 2 + 1, _ROOMS_IN_A_BATCH)
         rooms = [by_size[min(abs(pick), 2 * len(by_size) - 1 - abs(pick))] for pick in picks]
         sightings = [_draw(scan, mistakes, rng) for scan in rooms]
@@ -88,9 +88,9 @@ def _train(
             np.array([numbers[scan.names[row]] if row >= 0 else 0 for row in sighting.sources]) + 1
             for scan, sighting in zip(rooms, sightings, strict=True)
         ]
-        with mixed_precision(torch.device("cpu")):
-            logits = network(**{name: torch.from_numpy(array) for name, array in inputs.items()})
-        targets = torch.from_numpy(pad(classes)).flatten() - 1
+        with mixed_precision(workers.device()):
+            logits = network(**{name: torch.from_numpy(array).to(workers.device()) for name, array in inputs.items()})
+        targets = torch.from_numpy(pad(classes)).to(logits.device).flatten() - 1
         return {"label": functional.cross_entropy(logits.float().flatten(0, 1), targets, ignore_index=-1)}
 
     fit(network, losses, schedule, path, {**description, "config": asdict(config)})

@@ -2,13 +2,15 @@
 
 import io
 import json
+import tempfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from vantage3d.errors import InvalidInput
 from vantage3d.language.lexicon import MEANING, MEANINGS_FILE, TOKENIZER_FILE, Lexicon
 from vantage3d.language.words import split_words
 from vantage3d_training.synthesis.vocabulary import all_nouns
@@ -18,7 +20,23 @@ _COMMON = 4
 
 
 def read_files(folder: Path) -> dict[str, bytes]:
+    if not folder.is_dir():
+        raise InvalidInput(f"There is no {folder}: run `vantage3d train text` first.")
     return {name: (folder / name).read_bytes() for name in (TOKENIZER_FILE, MEANINGS_FILE)}
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """The folder appears whole, also to the other processes of a training, which write the same."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as drafts:
+        (draft := Path(drafts) / folder.name).mkdir()
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        try:
+            draft.rename(folder)
+        except OSError:
+            if not folder.is_dir():
+                raise
 
 
 def load_lexicon(folder: Path) -> Lexicon:
@@ -30,7 +48,7 @@ def load_lexicon(folder: Path) -> Lexicon:
 def build_lexicon(texts: Iterable[str], names: Iterable[str], folder: Path) -> None:
     """Embed each of the encoder's word pieces as a sentence of its own.
 
-    The names' words and the texts' common ones join the vocabulary whole, so "nightstand" is not "night" plus "##stand".
+    Names and common words join the vocabulary whole, so "nightstand" is not "night" plus "##stand".
     """
     from transformers import AutoModel, AutoTokenizer  # slow to import, and needed only here
 
@@ -47,8 +65,8 @@ def build_lexicon(texts: Iterable[str], names: Iterable[str], folder: Path) -> N
 
     vectors = torch.zeros(len(pieces), encoder.config.hidden_size)
     lengths = torch.tensor([len(ids) for ids in pieces])
-    for length in lengths.unique():
-        for rows in (lengths == length).nonzero()[:, 0].split(512):
+    for length in set(lengths.tolist()):
+        for rows in torch.split((lengths == length).nonzero()[:, 0], 512):
             ids = torch.tensor([[tokenizer.cls_token_id, *pieces[row], tokenizer.sep_token_id] for row in rows])
             vectors[rows] = encoder(ids).last_hidden_state.mean(dim=1)
 
@@ -61,6 +79,5 @@ def build_lexicon(texts: Iterable[str], names: Iterable[str], folder: Path) -> N
     table = io.BytesIO()
     np.save(table, (127 * reduced / reduced.abs().amax(dim=1, keepdim=True)).round().to(torch.int8).numpy())
 
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / TOKENIZER_FILE).write_text(json.dumps(spec | {"padding": None, "truncation": None}), encoding="utf-8")
-    (folder / MEANINGS_FILE).write_bytes(table.getvalue())
+    words = json.dumps(spec | {"padding": None, "truncation": None}).encode()
+    write_files(folder, {TOKENIZER_FILE: words, MEANINGS_FILE: table.getvalue()})

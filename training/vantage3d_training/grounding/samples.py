@@ -3,29 +3,26 @@
 import math
 import random
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.geometry.pose import Pose
-from vantage3d.geometry.upright import turn
 from vantage3d.language.expansion import expand
 from vantage3d.language.lexicon import Lexicon
 from vantage3d.language.views import depends_on_view, mirrored, sets_own_view
 from vantage3d.language.words import split_words
-from vantage3d.runtime.floor import CELLS, GRID, HEADINGS
-from vantage3d.runtime.layout import Axes, Layout
+from vantage3d.runtime.layout import Layout
 from vantage3d.runtime.question import Inputs, relevance
 from vantage3d_training.data import augmentation
 from vantage3d_training.data.mistakes import STRUCTURE, Sighting
 from vantage3d_training.data.utterances import Utterance
-from vantage3d_training.synthesis.sentences import Facts
+from vantage3d_training.grounding.corpus import Corpus
+from vantage3d_training.grounding.supervision import cell_map, heading_map
 from vantage3d_training.synthesis.sentences.wording import request, with_typo
 from vantage3d_training.synthesis.vocabulary import RARE_NOUNS, SYNONYMS
-
-_CAMERA_SPREAD = 0.4
-_HEADING_CONCENTRATION = 12
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class Targets:
     noun: Floats
     """`(tokens,)` 1 at the words that are the target's name."""
     headings: Floats
-    """`(36,)` summing to 1 where the heading matters and is known, and to less where it is only a camera's."""
+    """`(36,)`"""
     cells: Floats
     """`(100,)`"""
     fronts: Floats
@@ -69,13 +66,8 @@ class Recipe:
 
 
 class SampleMaker:
-    def __init__(self, lexicon: Lexicon, rooms: dict[str, Facts]) -> None:
-        self._lexicon, self._rooms = lexicon, rooms
-        names = sorted({name for facts in rooms.values() for name in facts.names})
-        self.classes = {name: number for number, name in enumerate(names, start=1)}
-        counts = np.cumsum([1, *(len(facts.names) for facts in rooms.values())])
-        self._first_instance = dict(zip(rooms, counts.tolist(), strict=False))
-        self.instances = int(counts[-1])
+    def __init__(self, lexicon: Lexicon, corpus: Corpus) -> None:
+        self._lexicon, self._corpus, self._rooms = lexicon, corpus, corpus.rooms
 
     def make(self, recipe: Recipe, rng: random.Random, noise: np.random.Generator) -> tuple[Inputs, Targets] | None:
         """`None` where the sighting has lost what the utterance needs."""
@@ -90,7 +82,10 @@ class SampleMaker:
             sighting, said = sighting.take(others), replace(said, target=None)
         if not len(sighting.sources):
             return None
-        text, sighting, label, noun = _reworded(said.text, sighting, kind, rng)
+        by_llm = self._corpus.expansions.get(said.text) if recipe.texts > 1 else None
+        text, label, noun = said.text.lower(), kind, kind.rpartition(" ")[2]
+        if by_llm is None:
+            text, sighting, label, noun = _reworded(text, sighting, kind, rng)
 
         mirror = rng.random() < 0.5 and "clockwise" not in text
         table = augmentation.jittered(sighting.table, noise)
@@ -105,16 +100,19 @@ class SampleMaker:
         layout = Layout.of(table)
         rows = self._rows_to_read(layout, text, said, sighting, recipe.most_objects - (speaker is not None), noise)
         layout, sources = layout.take(rows), sighting.sources[rows]
-        texts = expand(text)[: recipe.texts] if recipe.texts > 1 else [text]
+        texts: Sequence[str] = expand(text) if recipe.texts > 1 else [text]
+        if by_llm is not None:
+            texts = list(map(mirrored, by_llm)) if mirror else by_llm
         inputs = Inputs.of(self._lexicon, layout, texts, np.ones(len(rows)), speaker)
         length = len(inputs.boxes)
         sources = np.append(sources, [-1] * (length - len(rows))).astype(np.int64)
         sure = inputs.chances.max(axis=1) == 1
         fronts = np.append(said.scan.fronts, np.nan)[sources]
         fronts = (math.pi - fronts if mirror else fronts) - layout.axes.heading
-        classes = np.array([self.classes.get(said.scan.names[row], 0) if row >= 0 else 0 for row in sources.tolist()])
+        classes = np.array(
+            [self._corpus.classes.get(said.scan.names[row], 0) if row >= 0 else 0 for row in sources.tolist()]
+        )
         found = said.target is not None
-        first_instance = self._first_instance.get(said.scan.scan_id)
         true_box = np.zeros(6, dtype=np.float32)
         if said.target is not None and sighting.rough:
             box = said.scan.table.take([said.target])
@@ -125,15 +123,11 @@ class SampleMaker:
             anchors=np.array([row in said.anchors for row in sources.tolist()], dtype=np.float32),
             kinds=np.array([found and name == label for name in names], dtype=np.float32),
             noun=np.array([False, *(word == noun for word in split_words(text))], dtype=np.float32),
-            headings=_heading_map(said, layout.axes, mirror) * np.float32(found),
-            cells=_cell_map(said, self._rooms.get(said.scan.scan_id), layout.axes, mirror) * np.float32(found),
+            headings=heading_map(said, layout.axes, mirror=mirror) * np.float32(found),
+            cells=cell_map(said, self._rooms.get(said.scan.scan_id), layout.axes, mirror=mirror) * np.float32(found),
             fronts=np.nan_to_num(np.stack([np.cos(fronts), np.sin(fronts)], axis=1)).astype(np.float32),
             classes=classes * ~sure,
-            identity=np.array(
-                [self.classes[kind], first_instance + said.target]
-                if first_instance and said.target is not None
-                else [0, 0]
-            ),
+            identity=self._corpus.identity(said),
             true_box=true_box,
             needs_views=np.array(found and not inputs.pose[3] and (bool(said.headings) or depends_on_view(text))),
         )
@@ -191,7 +185,7 @@ def _thinned(said: Utterance, recipe: Recipe, rng: random.Random, noise: np.rand
 
 def _reworded(text: str, sighting: Sighting, kind: str, rng: random.Random) -> tuple[str, Sighting, str, str]:
     """Other words in the text, in the labels or in both; and what the target's label and its head word then are."""
-    text, label, spoken = text.lower(), kind, kind
+    label, spoken = kind, kind
     present = list(dict.fromkeys(guesses[0][0] for guesses in sighting.table.labels))
     renamed: dict[str, str] = {}
     choice = rng.random()
@@ -221,26 +215,3 @@ def _reworded(text: str, sighting: Sighting, kind: str, rng: random.Random) -> t
     if rng.random() < 0.3:
         text = text.rstrip(". ") + rng.choice(["", "."])
     return text, sighting, label, spoken.rpartition(" ")[2]
-
-
-def _heading_map(said: Utterance, axes: Axes, mirror: bool) -> Floats:
-    headings, weight = said.headings, 1.0
-    if not headings and said.camera is not None:
-        headings, weight = (said.camera.heading,), 0.6 if depends_on_view(said.text) else 0.15
-    if not headings:
-        return np.zeros(len(HEADINGS), dtype=np.float32)
-    inside = (math.pi - np.array(headings) if mirror else np.array(headings)) - axes.heading
-    shares = np.exp(_HEADING_CONCENTRATION * np.cos(HEADINGS - inside[:, None])).sum(axis=0)
-    return np.asarray(weight * shares / shares.sum(), dtype=np.float32)
-
-
-def _cell_map(said: Utterance, facts: Facts | None, axes: Axes, mirror: bool) -> Floats:
-    if said.camera is None or said.speaker is not None or facts is None:
-        return np.zeros(GRID * GRID, dtype=np.float32)
-    places, weight = np.array([[said.camera.x, said.camera.y]]), 1.0
-    if said.valid_cells is not None:
-        places, weight = facts.middle + CELLS[said.valid_cells.ravel()] * (facts.bounds[1] - facts.bounds[0]) / 2, 0.3
-    inside = turn(places * (-1 if mirror else 1, 1) - axes.origin[:2], -axes.heading)
-    squares = np.square(CELLS * axes.reach - inside[:, None]).sum(axis=-1)
-    shares = np.exp((squares.min() - squares) / (2 * _CAMERA_SPREAD**2)).sum(axis=0)
-    return np.asarray(weight * shares / shares.sum(), dtype=np.float32)

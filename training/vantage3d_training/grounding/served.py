@@ -1,19 +1,23 @@
 """The networks as they are served: plain tensors in, and only what an answer needs out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+import torch
 from torch import Tensor, nn
 
+from vantage3d.errors import InvalidInput
 from vantage3d.language.lexicon import WIDTH
 from vantage3d.runtime.layout import TRAITS
 from vantage3d.runtime.sessions import NETWORK
 from vantage3d.runtime.store import Entry
+from vantage3d_training.exportable import Shapes
 from vantage3d_training.models.labeller import LabellerConfig, LabellerNetwork
 from vantage3d_training.models.reader import Batch
 from vantage3d_training.models.viewrefer import ViewRefer, ViewReferConfig
 from vantage3d_training.models.vppnet import VppNet, VppNetConfig
-from vantage3d_training.onnx_export import Shapes, load_weights
+from vantage3d_training.onnx_export import load_weights
+from vantage3d_training.paper.served import ServedPaperViewRefer, ServedPaperVppNet
 
 
 class ServedGrounder(nn.Module):
@@ -49,7 +53,7 @@ class ServedGrounder(nn.Module):
 
 
 class ServedViewRefer(ServedGrounder):
-    OUTPUTS = ("objects", "found", "views")
+    OUTPUTS = ("objects", "found", "views", "block_views")
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         super().__init__()
@@ -57,7 +61,7 @@ class ServedViewRefer(ServedGrounder):
 
     def answer(self, batch: Batch) -> tuple[Tensor, ...]:
         output = self.network(batch)
-        return output.joint.logsumexp(dim=1), output.found, output.joint.expand(-1, 4, -1)
+        return output.joint.logsumexp(dim=1), output.found, output.joint.expand(-1, 4, -1), output.block_views
 
 
 class ServedVppNet(ServedGrounder):
@@ -90,12 +94,17 @@ class ServedLabeller(nn.Module):
         return logits.softmax(dim=-1)
 
 
-Served = ServedLabeller | ServedViewRefer | ServedVppNet
-SERVED: dict[str, type[Served]] = {"labeller": ServedLabeller, "viewrefer": ServedViewRefer, "vppnet": ServedVppNet}
+Served = ServedLabeller | ServedViewRefer | ServedVppNet | ServedPaperViewRefer | ServedPaperVppNet
+_COMPACT: dict[str, Callable[..., Served]] = {
+    "labeller": ServedLabeller,
+    "viewrefer": ServedViewRefer,
+    "vppnet": ServedVppNet,
+}
+_PAPER: dict[str, Callable[..., Served]] = {"viewrefer": ServedPaperViewRefer, "vppnet": ServedPaperVppNet}
 
 
 def from_checkpoint(name: str, checkpoint: Mapping[str, Any]) -> Served:
-    served = SERVED[name](checkpoint["config"])
+    served = _blank(name, checkpoint["config"], checkpoint.get("paper"))
     weights = {key.removeprefix("network."): value for key, value in checkpoint["model"].items()}
     served.network.load_state_dict({key: value for key, value in weights.items() if not key.startswith("criterion.")})
     return served.eval()
@@ -103,6 +112,15 @@ def from_checkpoint(name: str, checkpoint: Mapping[str, Any]) -> Served:
 
 def from_entry(entry: Entry) -> Served:
     """The PyTorch network of a store's entry, rebuilt from its ONNX file."""
-    served = SERVED[entry.name](entry.manifest.config["network"])
+    if entry.manifest.runtime != "onnx":
+        raise InvalidInput(f"{entry.folder} holds TorchScript; a network is rebuilt from ONNX.")
+    served = _blank(entry.name, entry.manifest.config["network"], entry.manifest.config.get("paper"))
     load_weights(served, entry.read(NETWORK))
     return served.eval()
+
+
+def _blank(name: str, config: Mapping[str, Any], paper: Mapping[str, Any] | None) -> Served:
+    """Seeded, because a store lacks the weights that only training reads."""
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        return _COMPACT[name](config) if paper is None else _PAPER[name](config, paper)

@@ -1,21 +1,22 @@
 """The stream of training batches. A batch depends on the seed and its step alone."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vantage3d.language.lexicon import Lexicon
+from vantage3d.runtime.naming import Labeller
 from vantage3d.runtime.question import Inputs, stack_fields
+from vantage3d_training import workers
 from vantage3d_training.data.mistakes import Mistakes, Sighting
 from vantage3d_training.data.tables import LabelledScan
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.grounding.corpus import Corpus
-from vantage3d_training.grounding.labelling import FOLDS, fold_of, load_labeller
+from vantage3d_training.grounding.labelling import fold_of
 from vantage3d_training.grounding.samples import Recipe, SampleMaker, Targets
 from vantage3d_training.synthesis.sentences import Facts, describe, directions
 from vantage3d_training.synthesis.sparse_maps import sparse_map
@@ -48,12 +49,15 @@ class Mix:
 
 
 class Stream:
-    def __init__(self, corpus: Corpus, lexicon: Lexicon, runs: Path, *, batch_size: int, seed: int) -> None:
-        self._corpus, self._rooms = corpus, list(corpus.rooms.values())
-        self._batch_size, self._seed = batch_size, seed
-        self.maker = SampleMaker(lexicon, corpus.rooms)
+    def __init__(
+        self, corpus: Corpus, lexicon: Lexicon, labellers: Sequence[Labeller], *, batch_size: int, seed: int
+    ) -> None:
+        """A room is labelled by the labeller of its fold."""
+        self.corpus, self._rooms = corpus, list(corpus.rooms.values())
+        self._batch_size, self._seed = batch_size, workers.own_seed(seed)
+        self._maker = SampleMaker(lexicon, corpus)
         self._mistakes = Mistakes(corpus.scans)
-        self._labellers = [load_labeller(runs / f"labeller-fold{fold}.pt") for fold in range(FOLDS)]
+        self._labellers = labellers
         self._sightings: dict[tuple[str, str, int], Sighting] = {}
         self._pool: tuple[int, list[tuple[Arrays, Arrays]]] = (-1, [])
 
@@ -71,7 +75,7 @@ class Stream:
             4 if rng.random() < mix.expanded_share else 1,
         )
         sources = self._sources(mix, rng)
-        samples = []
+        samples: list[tuple[Inputs, Targets]] = []
         while len(samples) < _POOL * self._batch_size:
             (source,) = rng.choices(list(sources), list(sources.values()))
             said = next(filter(None, (source() for _ in range(3))), None)
@@ -79,7 +83,7 @@ class Stream:
                 continue
             drop = mix.drop_unmentioned if said.valid_cells is not None else 0
             recipe = Recipe(said, self._sighting(said.scan, rng), most_objects, texts, drop)
-            if sample := self.maker.make(recipe, rng, noise):
+            if sample := self._maker.make(recipe, rng, noise):
                 samples.append(sample)
         # Short to long among those that need no choice of view, then long to short among those that do.
         samples.sort(
@@ -100,9 +104,9 @@ class Stream:
             return directions.from_the_speaker(Facts(scan), rng) if rng.random() < 0.8 else describe(Facts(scan), rng)
 
         return {
-            pick(self._corpus.nr3d): mix.nr3d,
-            pick(self._corpus.sr3d): mix.sr3d,
-            pick(self._corpus.scanrefer): mix.scanrefer,
+            pick(self.corpus.nr3d): mix.nr3d,
+            pick(self.corpus.sr3d): mix.sr3d,
+            pick(self.corpus.scanrefer): mix.scanrefer,
             lambda: describe(rng.choice(self._rooms), rng): mix.generated,
             on_a_sparse_map: mix.sparse_maps,
             lambda: synthesize_viewpoint(rng.choice(self._rooms), rng): mix.viewpoints,
@@ -111,7 +115,7 @@ class Stream:
     def _sighting(self, scan: LabelledScan, rng: random.Random) -> Sighting:
         """One of a few fixed versions of each kind of perception, since labelling a room costs more than a sample."""
         (perception,) = rng.choices(list(_PERCEPTIONS), list(_PERCEPTIONS.values()))
-        if perception == "exact" or scan.scan_id not in self._corpus.rooms:
+        if perception == "exact" or scan.scan_id not in self.corpus.rooms:
             return Sighting.exact(scan)
         key = scan.scan_id, perception, rng.randrange(_VERSIONS[perception])
         if key not in self._sightings:
@@ -123,7 +127,7 @@ class Stream:
             else:
                 roughness = noise.uniform(0, 0.3) if perception == "detected" else noise.uniform(0.4, 1)
                 seen = self._mistakes.detected(scan, noise, roughness=roughness)
-            table, rows = self._labellers[fold_of(scan)].consolidate(seen.table)
+            table, rows = self._labellers[fold_of(scan) % len(self._labellers)].consolidate(seen.table)
             self._sightings[key] = Sighting(table, seen.sources[rows], seen.rough)
         return self._sightings[key]
 

@@ -1,17 +1,19 @@
-"""Training the two grounders."""
+"""Training the two compact grounders: from nothing, or from a trained network to `start` with."""
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from vantage3d.runtime.floor import GRID, HEADINGS
+from vantage3d_training import workers
 from vantage3d_training.fitting import Schedule, fit, mixed_precision
 from vantage3d_training.grounding.losses import Truth, ViewReferLoss, VppNetLoss
 from vantage3d_training.grounding.stream import Mix, Stream
+from vantage3d_training.grounding.turning import QuarterTurns
 from vantage3d_training.models.reader import Batch
 from vantage3d_training.models.viewrefer import ViewRefer, ViewReferConfig
 from vantage3d_training.models.vppnet import VppNet, VppNetConfig
@@ -26,10 +28,15 @@ _TRUE_HEADING_SHARE = 0.7
 
 
 def train_viewrefer(
-    config: ViewReferConfig, stream: Stream, schedule: Schedule, path: Path, description: Mapping[str, str]
+    config: ViewReferConfig,
+    stream: Stream,
+    schedule: Schedule,
+    path: Path,
+    description: Mapping[str, Any],
+    start: ViewRefer | None = None,
 ) -> None:
     torch.manual_seed(schedule.seed)
-    network, criterion = ViewRefer(config), ViewReferLoss(config.width, len(stream.maker.classes))
+    network, criterion = start or ViewRefer(config), ViewReferLoss(config.width, len(stream.corpus.classes))
 
     def mix_at(step: int) -> Mix:
         # Four texts cost half as much again as one and teach little more, so most steps read the utterance alone.
@@ -48,22 +55,28 @@ def train_viewrefer(
 
 
 def train_vppnet(
-    config: VppNetConfig, stream: Stream, schedule: Schedule, path: Path, description: Mapping[str, str]
+    config: VppNetConfig,
+    stream: Stream,
+    schedule: Schedule,
+    path: Path,
+    description: Mapping[str, Any],
+    start: VppNet | None = None,
 ) -> None:
     torch.manual_seed(schedule.seed)
-    network = VppNet(config)
+    network = start or VppNet(config)
     criterion = VppNetLoss(
         config.width,
-        len(stream.maker.classes),
-        stream.maker.instances,
+        len(stream.corpus.classes),
+        stream.corpus.instances,
         viewpoint=config.viewpoint_prediction,
         uniform=config.uniform_representation,
     )
 
     def mix_at(step: int) -> Mix:
-        done, (start, end) = step / schedule.steps, _CURRICULUM
-        mix = Mix(viewpoints=4, drop_unmentioned=config.curriculum * min(1, max(0, (end - done) / (end - start))))
-        if config.synthetic_pretraining and done < _PRETRAINING:
+        done, (begin, end) = step / schedule.steps, _CURRICULUM
+        drop = min(1, max(0, (end - done) / (end - begin))) if config.curriculum and start is None else 0
+        mix = Mix(viewpoints=4, drop_unmentioned=drop)
+        if config.synthetic_pretraining and start is None and done < _PRETRAINING:
             return replace(mix, nr3d=0, sr3d=0, scanrefer=0, generated=4, sparse_maps=0)
         return replace(mix, most_objects=_WHOLE_ROOMS) if done >= _WHOLE_ROOMS_FROM else mix
 
@@ -91,38 +104,21 @@ def train_vppnet(
 
 
 def turned(batch: Batch, truth: Truth, quarters: Tensor) -> tuple[Batch, Truth]:
-    """Each room and its supervision turned counter-clockwise by its number of quarter turns, which keeps walls on axes."""
-    rows = torch.arange(len(quarters))
-
-    def each(turn_once: Callable[[Tensor], Tensor], values: Tensor) -> Tensor:
-        versions = [values]
-        for _ in range(3):
-            versions.append(turn_once(versions[-1]))
-        return torch.stack(versions)[quarters % 4, rows]
-
-    def vectors(values: Tensor) -> Tensor:
-        return torch.cat([-values[..., 1:2], values[..., :1], values[..., 2:]], dim=-1)
-
-    def boxes(values: Tensor) -> Tensor:
-        return vectors(values)[..., [0, 1, 2, 4, 3, 5]]
-
-    def pose(values: Tensor) -> Tensor:
-        return vectors(values) + values[:, 3:] * torch.tensor([0, 0, math.pi / 2, 0])
-
-    return batch._replace(
-        boxes=each(boxes, batch.boxes),
-        reach=each(lambda reach: reach.flip(-1), batch.reach),
-        pose=each(pose, batch.pose),
-    ), truth._replace(
-        headings=each(lambda shares: shares.roll(len(HEADINGS) // 4, dims=-1), truth.headings),
-        cells=each(lambda shares: shares.unflatten(-1, (GRID, GRID)).rot90(1, (1, 2)).flatten(1), truth.cells),
-        fronts=each(vectors, truth.fronts),
-        true_box=each(boxes, truth.true_box),
+    turn = QuarterTurns(quarters)
+    return (
+        batch._replace(boxes=turn.boxes(batch.boxes), reach=turn.reach(batch.reach), pose=turn.pose(batch.pose)),
+        truth._replace(
+            headings=turn.headings(truth.headings),
+            cells=turn.cells(truth.cells),
+            fronts=turn.vectors(truth.fronts),
+            true_box=turn.boxes(truth.true_box),
+        ),
     )
 
 
 def _tensors(stream: Stream, step: int, mix_at: Callable[[int], Mix]) -> tuple[Batch, Truth]:
     inputs, targets = (
-        {name: torch.from_numpy(array) for name, array in part.items()} for part in stream.batch(step, mix_at)
+        {name: torch.from_numpy(array).to(workers.device()) for name, array in part.items()}
+        for part in stream.batch(step, mix_at)
     )
     return Batch(**inputs), Truth(**targets)

@@ -15,7 +15,7 @@ def mask_bias(present: Bool[Tensor, "*shape"]) -> Float[Tensor, "*shape"]:
 
 def _heads(states: Tensor, heads: int) -> Tensor:
     """`(..., n, width)` to `(..., heads, n, width / heads)`"""
-    return states.unflatten(-1, (heads, -1)).transpose(-2, -3)
+    return torch.unflatten(states, -1, (heads, -1)).transpose(-2, -3)
 
 
 def _joined(states: Tensor) -> Tensor:
@@ -23,9 +23,9 @@ def _joined(states: Tensor) -> Tensor:
 
 
 class FeedForward(nn.Module):
-    def __init__(self, width: int, expansion: int = 2) -> None:
+    def __init__(self, width: int, hidden: int | None = None) -> None:
         super().__init__()
-        hidden = expansion * width
+        hidden = hidden or 2 * width
         self.layers = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width))
 
     def forward(self, states: Tensor) -> Tensor:
@@ -46,7 +46,7 @@ class Attention(nn.Module):
     def forward(
         self,
         states: Float[Tensor, "b n w"],
-        bias: Float[Tensor, "b #heads #n m"],
+        bias: Float[Tensor, "b h n m"],
         context: Float[Tensor, "b m w"] | None = None,
     ) -> Float[Tensor, "b n w"]:
         normed = self.norm(states)

@@ -1,4 +1,4 @@
-"""What both compact grounders start from: texts encoded, objects encoded, and the words tied to the objects they name."""
+"""What both compact grounders start from: encoded texts and objects, with words tied to the objects they name."""
 
 from typing import NamedTuple
 
@@ -98,9 +98,11 @@ class TextEncoder(nn.Module):
 def name_likeness(
     words: Float[Tensor, "b words d"], names: Float[Tensor, "b names d"]
 ) -> Float[Tensor, "b tokens names 8"]:
-    """Cosines, in meaning and in spelling, of each name with each word, and with the best phrase that holds the word."""
+    """Cosines, in meaning and in spelling, of each name with each word and with the best phrase around it."""
     features = []
-    for word_part, name_part in zip(*(each.split([MEANING, SPELLING], dim=-1) for each in (words, names)), strict=True):
+    for word_part, name_part in zip(
+        *(torch.split(each, [MEANING, SPELLING], -1) for each in (words, names)), strict=True
+    ):
         single = word_part @ name_part.mT
         products, phrase, best = single, word_part, single
         for reach in (1, 2):

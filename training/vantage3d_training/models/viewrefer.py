@@ -9,14 +9,11 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vantage3d_training.models.attention import Attention, mask_bias
 from vantage3d_training.models.blocks import FoundHead, FusionLayer, IntoViews, Memory, ObjectScorer
+from vantage3d_training.models.prototypes import VIEWS, Pooling, Prototypes, allowed_views
 from vantage3d_training.models.reader import Batch, Reader, Reading
 from vantage3d_training.models.relations import Views
 
-VIEWS = 4
-TEXTS = 4
-_SCORE_WIDTH = 32
 _STAND_BACK = 1.5
 
 
@@ -29,6 +26,8 @@ class ViewReferConfig:
     """Blocks that see no direction, and so run once for all views."""
     view_blocks: int = 2
     dropout: float = 0.1
+    decoder: bool = True
+    """Without it no block runs, and objects are scored as they were encoded."""
     multi_view: bool = True
     """Four views a quarter turn apart, or the first alone."""
     inter_view_attention: bool = True
@@ -37,6 +36,8 @@ class ViewReferConfig:
     view_guided_scoring: bool = True
     context_weight: float = 0.1
     """Eq. 7's alpha."""
+    context_on_each_token: bool = False
+    pooling: Pooling = "max"
 
 
 class ViewReferOutput(NamedTuple):
@@ -48,6 +49,8 @@ class ViewReferOutput(NamedTuple):
     faces_viewer: Float[Tensor, "b v n"]
     shapes: Float[Tensor, "b n w"]
     """The objects' states before any view, for the shape loss."""
+    block_views: Float[Tensor, "b blocks v"]
+    """Eq. 8's logits after each block that has views: the paper's Figure 5."""
     reading: Reading
 
 
@@ -68,42 +71,18 @@ class InterViewAttention(nn.Module):
         return states + torch.as_tensor(self.out(logits.softmax(dim=-1) @ value)).transpose(1, 2)
 
 
-class Prototypes(nn.Module):
-    """Section 3.4: one learned vector a view, counted from the heading that the room defines."""
-
-    def __init__(self, width: int, heads: int) -> None:
-        super().__init__()
-        self.prototypes = nn.Parameter(torch.randn(width) + 0.05 * torch.randn(VIEWS, width))
-        self.queries = nn.Parameter(torch.randn(1, TEXTS, width))
-        self.attention = Attention(width, heads)
-        self.project_prototypes = nn.Linear(width, _SCORE_WIDTH)
-        self.project_views = nn.Linear(width, _SCORE_WIDTH)
-        self.sharpness = nn.Parameter(torch.tensor(4.0))
-
-    def context(self) -> Float[Tensor, "1 texts w"]:
-        """Eq. 6"""
-        return torch.as_tensor(self.attention(self.queries, self.queries.new_zeros(1), self.prototypes[None]))
-
-    def scores(self, pooled: Float[Tensor, "b v w"]) -> Float[Tensor, "b v"]:
-        """Eq. 8, as logits: cosines weigh nothing until they are normalised over the views."""
-        prototypes = self.project_prototypes(self.prototypes[: pooled.shape[1]]).float()
-        return self.sharpness * functional.cosine_similarity(
-            self.project_views(pooled).float(), prototypes[None], dim=-1
-        )
-
-
 class ViewRefer(nn.Module):
     def __init__(self, config: ViewReferConfig) -> None:
         super().__init__()
         self.config = config
         width, heads = config.width, config.heads
         self.reader = Reader(width, heads, config.text_layers, config.dropout)
-        self.prototypes = Prototypes(width, heads)
+        self.prototypes = Prototypes(width, heads, 32, config.pooling)
         self.opposite_tag = nn.Parameter(torch.randn(width) * 0.3)
-        self.shared = nn.ModuleList(FusionLayer(width, heads) for _ in range(config.shared_blocks))
+        self.shared = nn.ModuleList(FusionLayer(width, heads) for _ in range(config.shared_blocks * config.decoder))
         self.into_views = IntoViews(width)
-        self.fusion = nn.ModuleList(FusionLayer(width, heads) for _ in range(config.view_blocks))
-        self.inter_view = nn.ModuleList(InterViewAttention(width) for _ in range(config.view_blocks))
+        self.fusion = nn.ModuleList(FusionLayer(width, heads) for _ in range(config.view_blocks * config.decoder))
+        self.inter_view = nn.ModuleList(InterViewAttention(width) for _ in self.fusion)
         self.norm = nn.LayerNorm(width)
         self.scorer = ObjectScorer(width)
         self.front = nn.Linear(width, 1)
@@ -120,23 +99,28 @@ class ViewRefer(nn.Module):
         for block in self.shared:
             shapes = block(shapes, pairs, present, memory)
         states, pairs = self.into_views(shapes, reading, batch, views)
+        block_views = []
         for block, inter_view in zip(self.fusion, self.inter_view, strict=True):
             states = block(inter_view(states) if self.config.inter_view_attention else states, pairs, present, memory)
+            block_views.append(self.prototypes.scores(self.norm(states), present))
         states = self.norm(states)
+        block_views = block_views or [self.prototypes.scores(states, present)]
 
         scores = self.scorer(states, pairs, reading, batch)
-        logits = scores.objects + self._view_logits(states, batch)[..., None]
+        logits = scores.objects + self._view_logits(block_views[-1], batch)[..., None]
         joint = logits.flatten(1).log_softmax(dim=-1).view_as(logits)
         found = self.found((joint.exp().detach()[..., None] * states).sum(dim=(1, 2)), reading)
         faces_viewer = self.front(states)[..., 0].float()
-        return ViewReferOutput(joint, views.headings, found, scores.anchors, faces_viewer, shapes[:, 0], reading)
+        by_block = torch.stack(block_views, dim=1)
+        return ViewReferOutput(
+            joint, views.headings, found, scores.anchors, faces_viewer, shapes[:, 0], by_block, reading
+        )
 
     def _memory(self, reading: Reading, batch: Batch) -> Memory:
-        """All the texts as one sequence, each tagged with its view, its first token with Eq. 7's context."""
+        """All the texts as one sequence, each tagged with its view and given Eq. 7's context."""
         text = reading.text + batch.text_views[..., None, None] * self.opposite_tag
         if self.config.view_guided_context:
-            context = self.config.context_weight * self.prototypes.context()[:, : text.shape[1], None]
-            text = torch.cat([text[:, :, :1] + context, text[:, :, 1:]], dim=2)
+            text = self.prototypes.guide(text, self.config.context_weight, self.config.context_on_each_token)
         mentions = functional.pad(reading.mentions[:, :, None], (0, 0, 0, text.shape[1] - 1))
         return Memory(text.flatten(1, 2), reading.text_present.flatten(1), mentions.flatten(2))
 
@@ -150,9 +134,6 @@ class ViewRefer(nn.Module):
         outside = -ahead * (batch.reach[:, None] + _STAND_BACK)
         return Views(torch.where(batch.pose[:, None, 3:] > 0, batch.pose[:, None, :2], outside), headings)
 
-    def _view_logits(self, states: Float[Tensor, "b v n w"], batch: Batch) -> Float[Tensor, "b v"]:
-        is_first = torch.arange(states.shape[1], device=states.device) == 0
-        allowed = mask_bias(is_first | (batch.pose[:, 3:] == 0))
-        if not self.config.view_guided_scoring:
-            return allowed
-        return allowed + self.prototypes.scores((states + mask_bias(batch.present)[:, None, :, None]).amax(dim=2))
+    def _view_logits(self, scores: Float[Tensor, "b v"], batch: Batch) -> Float[Tensor, "b v"]:
+        allowed = allowed_views(batch.pose, scores.shape[1])
+        return allowed + scores if self.config.view_guided_scoring else allowed

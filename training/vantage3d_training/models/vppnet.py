@@ -128,9 +128,8 @@ class StandingPlaces(nn.Module):
         precisions = 1.5 * blobs[..., 2:4].clamp(-3, 3).exp()
         along_x = (x[:, None] - means[..., :1]).square() * precisions[..., :1]
         along_y = (y[:, None] - means[..., 1:]).square() * precisions[..., 1:]
-        return ((blobs[..., 4:] - 2 * (1 + (along_x + along_y) / 4).log()).logsumexp(dim=2) - covered).log_softmax(
-            dim=-1
-        )
+        densities = (blobs[..., 4:] - 2 * (1 + (along_x + along_y) / 4).log()).logsumexp(dim=2)
+        return torch.log_softmax(densities - covered, dim=-1)
 
 
 class VppNet(nn.Module):

@@ -44,7 +44,7 @@ def synthesize_viewpoint(facts: Facts, rng: random.Random) -> Utterance | None:
         return None
 
     anchors = rng.sample(near, min(len(near), rng.randint(1, _MOST_RELATIONS)))
-    valid_headings, clauses = np.ones(len(HEADINGS), dtype=bool), []
+    valid_headings, clauses = np.ones(len(HEADINGS), dtype=bool), list[str]()
     for anchor in anchors:
         if facts.above[target, anchor] or facts.above[anchor, target]:
             relation = "above" if facts.above[target, anchor] else "below"
@@ -65,7 +65,7 @@ def synthesize_viewpoint(facts: Facts, rng: random.Random) -> Utterance | None:
         target,
         tuple(anchors),
         headings=tuple(HEADINGS[valid_headings].tolist()),
-        camera=Pose(*places[cell].tolist(), heading),
+        camera=Pose(float(places[cell, 0]), float(places[cell, 1]), heading),
         valid_cells=valid_cells.reshape(GRID, GRID),
     )
 

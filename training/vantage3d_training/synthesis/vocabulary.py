@@ -4,7 +4,8 @@ _SAME_THING = (
     "couch, sofa, settee, loveseat",
     "refrigerator, fridge, freezer, icebox",
     "mini fridge, small fridge, minibar, fridge",
-    "trash can, bin, garbage can, trash bin, wastebasket, dustbin, rubbish bin, waste bin, trashcan, garbage bin, trash",
+    "trash can, bin, garbage can, trash bin, wastebasket, dustbin, rubbish bin, waste bin, trashcan, "
+    "garbage bin, trash",
     "recycling bin, recycle bin, recycling can, recycler",
     "tv, television, telly, tv screen, tv set, flatscreen",
     "monitor, screen, display, computer screen, computer monitor",
@@ -85,12 +86,13 @@ SYNONYMS = {name: tuple(others) for name, *others in (line.split(", ") for line 
 """Other words for a label of the object tables."""
 
 _NOT_IN_THE_TABLES = """
-    aquarium, anvil, apple, barrel, beanbag, birdcage, blender, cactus, camera, candle, canister, charging dock, chess set,
-    conveyor, cooler, crib, dog bed, drill, drone, drum, easel, first aid kit, forklift, fruit bowl, gas cylinder, globe,
-    hammer, headphones, helmet, humidifier, jar, juicer, kettle, lantern, lathe, locker, mannequin, microscope, mop, oscilloscope,
-    pallet, pan, projector, radio, remote control, robot, router, safe, saxophone, scooter, sculpture, server rack, sewing machine,
-    skateboard, stapler, statue, stroller, teapot, teddy bear, telescope, thermos, toaster, toolbox, traffic cone, treadmill, tripod,
-    trolley, trophy, turntable, umbrella, vase, vending machine, violin, watering can, wheelchair, wine rack, workbench, wrench
+    aquarium, anvil, apple, barrel, beanbag, birdcage, blender, cactus, camera, candle, canister, charging dock,
+    chess set, conveyor, cooler, crib, dog bed, drill, drone, drum, easel, first aid kit, forklift, fruit bowl,
+    gas cylinder, globe, hammer, headphones, helmet, humidifier, jar, juicer, kettle, lantern, lathe, locker,
+    mannequin, microscope, mop, oscilloscope, pallet, pan, projector, radio, remote control, robot, router, safe,
+    saxophone, scooter, sculpture, server rack, sewing machine, skateboard, stapler, statue, stroller, teapot,
+    teddy bear, telescope, thermos, toaster, toolbox, traffic cone, treadmill, tripod, trolley, trophy, turntable,
+    umbrella, vase, vending machine, violin, watering can, wheelchair, wine rack, workbench, wrench
 """
 RARE_NOUNS = tuple(noun.strip() for noun in _NOT_IN_THE_TABLES.split(","))
 """Stand-ins for a label and its mention alike, so that a model learns to match nouns that it has never seen."""
@@ -98,7 +100,14 @@ RARE_NOUNS = tuple(noun.strip() for noun in _NOT_IN_THE_TABLES.split(","))
 _WHERE = "[where can i|where do i|somewhere to|a place to|find me a place to|i want to|i need to]"
 _WHAT = "[something to|the thing i use to|i need something to|i want to|what can i use to]"
 USES = {
-    ("chair", "office chair", "armchair", "couch", "sofa chair", "stool"): f"[{_WHERE} sit [|down]|something to sit on]",
+    (
+        "chair",
+        "office chair",
+        "armchair",
+        "couch",
+        "sofa chair",
+        "stool",
+    ): f"[{_WHERE} sit [|down]|something to sit on]",
     ("bed",): f"[{_WHERE} [sleep|lie down|take a nap]|something to sleep on]",
     ("trash can", "recycling bin"): f"{_WHERE} throw [this away|out the rubbish|away garbage]",
     ("sink",): f"{_WHERE} wash [my hands|the dishes|up]",

@@ -11,8 +11,14 @@ from vantage3d_training.synthesis.sentences.wording import ORDINALS, request, sp
 from vantage3d_training.synthesis.vocabulary import plural
 
 THAT_IS = "[|||that is|that is|which is|that's]"
-NEAR = "[closest to|closest to|nearest to|nearest|closer to|nearer to|close to|near|next to|beside|by|[right next to|adjacent to|alongside]]"
-FAR = "[farthest from|furthest from|far from|far away from|[farther|further] [|away] from|[farthest|furthest] away from|[away from|most distant from]]"
+NEAR = (
+    "[closest to|closest to|nearest to|nearest|closer to|nearer to|close to|near|next to|beside|by"
+    "|[right next to|adjacent to|alongside]]"
+)
+FAR = (
+    "[farthest from|furthest from|far from|far away from|[farther|further] [|away] from|[farthest"
+    "|furthest] away from|[away from|most distant from]]"
+)
 _NOT = "[not|that is not|that isn't|which is not|that's not]"
 
 # The least step that people notice (in the logarithm of a length, or as stated), then the words for least and most.
@@ -55,7 +61,8 @@ def by_distance(facts: Facts, rng: random.Random) -> Utterance | None:
         template = f"the {name} [at|with] the {extreme} distance [from|to] the {mark}"
     else:
         template = (
-            f"[[of|out of|among] [the|all the] {plural(name)}, [the one|whichever is|pick the one] {relation} the {mark}"
+            f"[[of|out of|among] [the|all the] {plural(name)}, [the one|whichever is"
+            f"|pick the one] {relation} the {mark}"
             f"|there are [some|several|a few] {plural(name)} [here|]. [i want|take|it is] the one {relation} the {mark}"
             f"|[which|whichever|what] {name} is {relation} the {mark}"
             f"|[find|locate|see] the {mark}[,|.] [then|now|and] [take|choose|find] the {name} {relation} it]"

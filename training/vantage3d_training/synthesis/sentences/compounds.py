@@ -28,7 +28,10 @@ def by_what_holds_it(facts: Facts, rng: random.Random) -> Utterance | None:
     if rows == holders or held[rows, base].sum() > 1:
         return None
     name, volumes = facts.names[base], np.log(facts.sizes[holders] + 0.03).sum(axis=1)
-    ways = [(volumes, f"[smaller|small|smallest] {name}", base), (-volumes, f"[bigger|big|larger|largest] {name}", base)]
+    ways = [
+        (volumes, f"[smaller|small|smallest] {name}", base),
+        (-volumes, f"[bigger|big|larger|largest] {name}", base),
+    ]
     for mark in {facts.landmark(rng) for _ in range(3)}:
         if mark is not None:
             gaps, what = facts.gaps[mark, holders], f"{name} {THAT_IS} @ the {facts.names[mark]}"

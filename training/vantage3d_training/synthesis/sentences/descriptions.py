@@ -56,7 +56,10 @@ def of_nothing(facts: Facts, rng: random.Random) -> Utterance | None:
         return None
     template = f"the [||||big|small|white|black|red] {noun}"
     if facts.things and rng.random() < 0.5:
-        template += f" [[next to|near|closest to|by|on|under|left of|far from] the {facts.names[rng.choice(facts.things)]}|on the [left|right]]"
+        template += (
+            " [[next to|near|closest to|by|on|under|left of"
+            f"|far from] the {facts.names[rng.choice(facts.things)]}|on the [left|right]]"
+        )
     return Utterance(facts.scan, request(spin(template, rng), rng), None)
 
 
@@ -81,7 +84,8 @@ def at_length(facts: Facts, rng: random.Random) -> Utterance | None:
             f"[this is|there is|it is|that is|the object is] a {noun}. {it} {_IS} {first}",
             f"[this is|there is|it is] a {noun} [|placed|sitting|located] {first}",
             f"[the|the|a|this] {noun} {_IS} {first}",
-            f"[the|this] {name} {_IS} {first}. [it is|the {name} is] [a {noun}|{facts.colors[target] or 'dark'} [|and rectangular|in color]]",
+            f"[the|this] {name} {_IS} {first}. [it is|the {name} is] [a {noun}|{facts.colors[target] or 'dark'} ["
+            "|and rectangular|in color]]",
         ]
     )
     template += "".join(f"[. {it} {_IS}|. {it} is| and|,] {clause}" for clause in rest) + "."

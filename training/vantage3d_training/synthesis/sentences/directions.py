@@ -13,14 +13,21 @@ from vantage3d_training.synthesis.sentences.facts import Facts, clear_rank
 from vantage3d_training.synthesis.sentences.wording import ORDINALS, request, spin
 from vantage3d_training.synthesis.vocabulary import plural
 
-_FACING = "[facing|facing|facing|when facing|looking at|looking at|if you face|when you look at|as you face|if you are facing|looking toward|standing facing|while facing|face|look at|when you are looking at|if i face|standing in front of and facing|turned toward|as you look at]"
+_FACING = (
+    "[facing|facing|facing|when facing|looking at|looking at|if you face|when you look at|as you face"
+    "|if you are facing|looking toward|standing facing|while facing|face|look at|when you are looking at"
+    "|if i face|standing in front of and facing|turned toward|as you look at]"
+)
 _BACK_TO = "[with [your|your|my] back to|with [your|my] back [to|against|towards]|facing away from]"
 _SEATED = {
     **dict.fromkeys(("couch", "armchair", "toilet"), "[sitting on|when you sit on|if you are sitting on|seen from]"),
     "bed": "[lying in|lying on|when you are in|if you were lying on]",
 }
 """Landmarks that turn whoever uses them to face the way they do."""
-_ENTERING = "[entering through|coming in through|when you walk in|standing at|standing in|as you enter|looking in from|seen from|from|viewed from|walking in]"
+_ENTERING = (
+    "[entering through|coming in through|when you walk in|standing at|standing in|as you enter|looking in from"
+    "|seen from|from|viewed from|walking in]"
+)
 
 Choice = tuple[int, str, tuple[int, ...]]
 """A target, the template of its noun phrase, and its anchors."""
@@ -63,9 +70,7 @@ def from_a_stated_view(facts: Facts, rng: random.Random) -> Utterance | None:
     elif rng.random() < 0.8:
         text = f"{view}{rng.choice([',', ',', ',', '', '.'])} {phrase}"
     else:
-        text = (
-            f"{phrase}{', ' if not view.startswith(('when', 'if', 'as', 'while')) else ' '}{view}"
-        )
+        text = f"{phrase}{', ' if not view.startswith(('when', 'if', 'as', 'while')) else ' '}{view}"
     return Utterance(facts.scan, text, choice[0], anchors, headings=(heading,))
 
 
@@ -104,16 +109,21 @@ def _in_the_row(facts: Facts, rows: list[int], pose: Pose, whose: str, rng: rand
         return None
     if rank:
         nth = ORDINALS[rank]
-        phrase = f"the [{nth} {name} from the {side}|{name} {THAT_IS} {nth} from the {side}|{nth} {name} [counting|starting] from the {side}|{nth} {name} from {side} to {other}]"
+        phrase = (
+            f"the [{nth} {name} from the {side}|{name} {THAT_IS} {nth} from the {side}|{nth} {name} [counting"
+            f"|starting] from the {side}|{nth} {name} from {side} to {other}]"
+        )
         if len(rows) == 2 * rank + 1 and rng.random() < 0.4:
             phrase = f"the [[middle|center] {name}|{name} in the middle]"
     elif len(rows) == 2 and rng.random() < 0.1:
         phrase = f"the {name}[ that is not| that isn't|, not the one] on the {other}"
     else:
         phrase = (
-            f"the [{name} {THAT_IS} [on|on|to] {whose} {side} [|||side|hand side]|{name} on {whose} {side}|{side} {name}"
+            f"the [{name} {THAT_IS} [on|on|to] {whose} {side} [|||side|hand side]|{name} on {whose} {side}"
+            f"|{side} {name}"
             f"|[{side}most|{side}most|{side} most|far {side}|{side} hand] {name}"
-            f"|[{name} [on the far|furthest to the|farthest|all the way to the|at the far] {side}|{ORDINALS[0]} {name} from the {side}|last {name} on the {side}]]"
+            f"|[{name} [on the far|furthest to the|farthest|all the way to the|at the far] {side}"
+            f"|{ORDINALS[0]} {name} from the {side}|last {name} on the {side}]]"
         )
     return rows[pick], phrase, ()
 
@@ -149,7 +159,8 @@ def _around_the_speaker(facts: Facts, rows: list[int], pose: Pose, rng: random.R
                 (
                     distances,
                     0,
-                    f"the [{name} {THAT_IS} [closest to|nearest to|nearest|closer to|next to|near|close to] {me}|[closest|nearest] {name} [to me|]]",
+                    f"the [{name} {THAT_IS} [closest to|nearest to|nearest|closer to|next to|near|close to] {me}"
+                    f"|[closest|nearest] {name} [to me|]]",
                 )
             ]
             + 2 * [(-distances, 0, f"the [{name} {THAT_IS} {FAR} {me}|[farthest|furthest|far] {name} [from me|]]")]
@@ -174,7 +185,8 @@ def _around_the_speaker(facts: Facts, rows: list[int], pose: Pose, rng: random.R
             * [
                 (
                     ahead,
-                    "[in front of me|in front of me|ahead of me|straight ahead|right in front of me|i am facing|i'm looking at]",
+                    "[in front of me|in front of me|ahead of me|straight ahead|right in front of me|i am facing"
+                    "|i'm looking at]",
                 )
             ],
         ]

@@ -27,7 +27,7 @@ _HUES = (
 
 
 class Facts:
-    """A scan whose walls follow the axes, with what people called its objects and where they stood, if that is known."""
+    """A scan whose walls follow the axes, with what is known of its objects' names and speakers' places."""
 
     def __init__(
         self,

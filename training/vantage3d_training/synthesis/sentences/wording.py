@@ -5,10 +5,13 @@ import re
 
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _REQUEST = (
-    "[bring me|get me|fetch|hand me|pass me|give me|grab|pick up|find|choose|select|pick|show me|point to|point at|go to"
-    "|walk over to|navigate to|head to|drive to|move to|take me to|where is|where's|which is|i want|i need|i mean|locate"
+    "[bring me|get me|fetch|hand me|pass me|give me|grab|pick up|find|choose|select|pick|show me|point to"
+    "|point at|go to"
+    "|walk over to|navigate to|head to|drive to|move to|take me to|where is|where's|which is|i want|i need"
+    "|i mean|locate"
     "|look for|highlight|inspect|check|clean|wipe|take|it is|it's|i'm looking for|you are looking for|put this by"
-    "|let's use|i'd like|i would like|do you see|mind grabbing|help me find|tell me where to find|approach|carry over|dust"
+    "|let's use|i'd like|i would like|do you see|mind grabbing|help me find|tell me where to find|approach"
+    "|carry over|dust"
     "|open|close|push|lift|scan|photograph|mark|identify|wait by|stop at|meet me at|turn off|empty|tidy up|target:]"
 )
 _OPENING = "[please|can you|could you|could you please|hey robot,|ok,|now|robot,|would you|go and|okay so|um,|hi,]"

@@ -1,0 +1,1 @@
+"""The `paper` configurations: both models on points, with the published encoders, sizes and schedules."""
