@@ -2,7 +2,7 @@
 
     python -m benchmarks.scans.fuzz [COUNT]
 
-The seeds are a small cloud in every format, a few meshes, and the small files of `$VANTAGE3D_DATA/formats`.
+The seeds are a small cloud in every format, a Draco mesh, a whole room, and the small files of `$VANTAGE3D_DATA/formats`.
 """
 
 import os
@@ -20,6 +20,7 @@ from benchmarks.scans.files import WRITERS
 from benchmarks.scans.rooms import room_cloud, room_mesh
 from benchmarks.serving import processes
 
+from vantage3d.clouds import write_ply
 from vantage3d.demo import DEMO_ROOM
 
 MEMORY_MB = 2048
@@ -58,7 +59,8 @@ def seeds():
         if data := os.environ.get("VANTAGE3D_DATA"):
             paths += [path for path in sorted(Path(data).glob("formats/*/*.*")) if "LICENSE" not in path.name]
         files = [(path.name, path.read_bytes()) for path in paths if path.stat().st_size < 40_000]
-    return [*files, ("draco.glb", room_mesh().export(file_type="glb", extension_draco=True))]
+    draco = room_mesh().export(file_type="glb", extension_draco=True)
+    return [*files, ("draco.glb", draco), ("room.ply", write_ply(room_cloud(3000)))]
 
 
 def main(count):

@@ -15,12 +15,15 @@ PARTS = {part.__name__: part for part in (speed, uploads, overload, soak, schema
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
-    parser.add_argument("--seconds", type=float, default=15, help="of each timing; the overload takes four times this")
+    parser.add_argument("--questions", type=int, default=1000, help="that each system answers")
+    parser.add_argument(
+        "--seconds", type=float, default=15, help="of other timings; the overload takes four times this"
+    )
     parser.add_argument("--points", type=int, default=10_000_000, help="in the large files")
     parser.add_argument("--soak-requests", type=int, default=50_000, help="calls in the soak run")
     parser.add_argument("--examples", type=int, default=100, help="that Schemathesis generates for each route")
     bench = parser.parse_args()
-    bench.workload, bench.lone_questions = Workload.read(), min(1024, 32 * round(bench.seconds + 0.5))
+    bench.workload = Workload.read()
     bench.server_core, *others = sorted(os.sched_getaffinity(0))
     os.sched_setaffinity(0, {others[-1]})
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)

@@ -3,31 +3,37 @@
 from time import perf_counter
 from unittest import mock
 
+from vantage3d import Grounder
 from vantage3d.language.expansion import expand
 from vantage3d.runtime.sessions import Session
 
 
-def questions_of(grounder, workload, count):
-    models, rooms = grounder.loaded.grounding, {}
-    for room in dict(workload.questions[:count]):
-        rooms[room] = models.prepare(grounder.scenes.get(grounder.add_scene(workload.rooms[room]).scene_id).scene.table)
-    return [
-        models.question(rooms[room], expand(text), model=models.names[0]) for room, text in workload.questions[:count]
-    ]
+class Bare:
+    """The default model, and the rooms of a workload prepared for it."""
 
+    def __init__(self, workload):
+        run = Session.run
 
-def run_times(models, questions, batch, clock=perf_counter):
-    """The seconds inside ONNX Runtime for each batch. Sorting by size first spares it most of the padding."""
-    ordered, times, run = sorted(questions, key=lambda one: (one.objects // 8, one.words)), [], Session.run
+        def timed(session, inputs):
+            started = perf_counter()
+            outputs = run(session, inputs)
+            self._spent += perf_counter() - started
+            return outputs
 
-    def timed(session, inputs):
-        started = clock()
-        outputs = run(session, inputs)
-        times[-1] += clock() - started
-        return outputs
+        self._spent = 0.0
+        with mock.patch.object(Session, "run", timed), Grounder(device="cpu") as grounder:
+            self._models = grounder.loaded.grounding
+            scenes = {room: grounder.add_scene(objects).scene_id for room, objects in workload.rooms.items()}
+            tables = {room: grounder.scenes.get(scene_id).scene.table for room, scene_id in scenes.items()}
+        self._rooms = {room: self._models.prepare(table) for room, table in tables.items()}
 
-    with mock.patch.object(Session, "run", timed):
-        for start in range(0, len(ordered), batch):
-            times.append(0.0)
-            models.answer(ordered[start : start + batch])
-    return times
+    def seconds(self, asked, batch):
+        """The time of each batch of some rooms and utterances. Sorting by size spares it most of the padding."""
+        models, times = self._models, []
+        questions = [models.question(self._rooms[room], expand(text), model=models.names[0]) for room, text in asked]
+        questions.sort(key=lambda question: (question.objects // 4, question.words))
+        for start in range(0, len(questions), batch):
+            self._spent = 0.0
+            models.run(questions[start : start + batch])
+            times.append(self._spent)
+        return times

@@ -12,7 +12,6 @@ from vantage3d.clouds import read_cloud
 from vantage3d.geometry.frames import FrameOptions
 from vantage3d.language.expansion import expand
 from vantage3d.runtime import models as runtime
-from vantage3d.runtime.sessions import NETWORK
 from vantage3d.runtime.store import ModelStore
 from vantage3d.scene.detector import Detector
 from vantage3d.scene.upright import upright_cloud
@@ -42,20 +41,20 @@ def rate(workload, seconds):
 def _eager_models(store):
     import torch  # only now, so that the load generator stays light until it is done
 
-    from vantage3d_training.grounding.served import SERVED, from_entry
+    from vantage3d_training.grounding.served import from_entry
 
     torch.set_num_threads(1)
-    entries = {store.entry(name).read(NETWORK): store.entry(name) for name in SERVED if name in store}
 
-    class EagerSession:
-        def __init__(self, network, **_):
-            self._network = from_entry(entries[network])
+    def open_eager(entry, **_):
+        network = from_entry(entry)
 
         @torch.inference_mode()
-        def run(self, inputs):
-            outputs = self._network(*(torch.from_numpy(inputs[name]) for name in self._network.SHAPES))
+        def run(inputs):
+            outputs = network(*(torch.from_numpy(inputs[name]) for name in network.SHAPES))
             outputs = outputs if isinstance(outputs, tuple) else (outputs,)
-            return {name: one.numpy() for name, one in zip(self._network.OUTPUTS, outputs, strict=True)}
+            return {name: one.numpy() for name, one in zip(network.OUTPUTS, outputs, strict=True)}
 
-    with mock.patch.object(runtime, "Session", EagerSession):
+        return run
+
+    with mock.patch.object(runtime, "open_network", open_eager):
         return runtime.GroundingModels(store)

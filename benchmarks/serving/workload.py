@@ -17,6 +17,10 @@ from vantage3d_training.data.tables import read_rows
 _FIELDS = ("id", "label", "center", "size", "color")
 
 
+def question_body(scene_id, utterance):
+    return json.dumps({"scene_id": scene_id, "utterance": utterance}).encode()
+
+
 @dataclass(frozen=True)
 class Workload:
     rooms: dict[str, list[dict]]
@@ -38,7 +42,7 @@ class Workload:
 
     def bodies(self, scene_ids):
         """The JSON body of each question, given the id under which each room is stored."""
-        return [json.dumps({"scene_id": scene_ids[room], "utterance": text}).encode() for room, text in self.questions]
+        return [question_body(scene_ids[room], text) for room, text in self.questions]
 
     def write_large_inputs(self, folder, points):
         """A PLY and a LAZ of `points` points, and a JSON body of a tenth as many."""

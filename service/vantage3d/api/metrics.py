@@ -92,7 +92,7 @@ class _State(Collector):
             caches["redis"] = scenes.redis_lookups
             yield GaugeMetricFamily("vantage3d_redis_up", "Whether Redis answers.", scenes.link.is_reachable)
         lookups = CounterMetricFamily("vantage3d_cache_lookups", "Lookups in a cache.", labels=["cache", "result"])
-        for cache, counts in caches.items():
+        for name, counts in caches.items():
             for result, count in counts.items():
-                lookups.add_metric([cache, result], count)
+                lookups.add_metric([name, result], count)
         yield lookups

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import signal
 import socket
 from contextlib import closing
@@ -24,6 +25,7 @@ _KEEP_ALIVE_S = 75
 def serve(settings: Settings) -> None:
     """Warm up, listen, and on SIGTERM or SIGINT finish what was accepted."""
     logs.configure(settings.log_level)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", str(settings.threads))  # or each child would take every core
     gc.freeze()  # The libraries' objects live for ever, and searching them for garbage stalls every request.
     with Grounder(settings) as grounder, closing(Service(grounder)) as service:
         server = create_server(service)
