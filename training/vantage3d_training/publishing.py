@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vantage3d.errors import InvalidInput
 from vantage3d.runtime.models import MODELS, NETWORKS
+from vantage3d.runtime.sessions import open_network
 from vantage3d.runtime.store import Entry, ModelStore, Runtime
 from vantage3d.scene.detector import NAME as DETECTOR
 from vantage3d_training.detection import exporting as detection
@@ -62,4 +63,6 @@ def _in_form(entry: Entry, store: ModelStore, runtime: Runtime) -> dict[str, byt
     if runtime == "onnx":
         raise InvalidInput(f"{entry.folder} holds TorchScript, from which ONNX cannot be made: export to a new folder.")
     networks = detection.exportables(entry) if entry.name == DETECTOR else grounding.exportables(entry, store)
+    for filename, network in networks.items():
+        network.check(open_network(entry, filename), "ONNX")  # that every weight came back
     return {name: content for name, content in files.items() if name not in networks} | network_files(networks, runtime)

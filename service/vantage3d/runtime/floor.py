@@ -14,8 +14,9 @@ _STEP_OVER = 0.3
 _HEAD_ROOM = 1.5
 
 
-def is_free(places: Floats, boxes: Floats) -> Bools:
+def is_free(places: Floats, boxes: Floats, clearance: float = 0) -> Bools:
     """Whether a person could stand at each of `(m, 2)` places, among `(n, 6)` axis-aligned boxes on a floor at 0."""
-    in_the_way = boxes[(boxes[:, 2] + boxes[:, 5] / 2 > _STEP_OVER) & (boxes[:, 2] - boxes[:, 5] / 2 < _HEAD_ROOM)]
-    within = np.abs(places[:, None] - in_the_way[:, :2]) < in_the_way[:, 3:5] / 2
-    return np.asarray(~(within[..., 0] & within[..., 1]).any(axis=1))
+    x, y, z, length, width, height = boxes.T[:, :, None]
+    in_the_way = (z + height / 2 > _STEP_OVER) & (z - height / 2 < _HEAD_ROOM)
+    inside = (np.abs(places[:, 0] - x) < length / 2 + clearance) & (np.abs(places[:, 1] - y) < width / 2 + clearance)
+    return np.asarray(~(inside & in_the_way).any(axis=0))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from vantage3d.errors import InvalidInput, ModelStoreError
 from vantage3d.geometry.arrays import Floats, Ints
@@ -179,18 +180,18 @@ class GroundingModels:
     def predict(self, question: Question, outputs: Outputs) -> Prediction:
         calibration, table, axes = self._calibrations[question.model], question.room.table, question.room.layout.axes
         chances = calibration.object_chances(outputs, len(question.rows))
-        seen = viewpoint(outputs, question.inputs, chances)
+        seen, margin = viewpoint(outputs, question.inputs, chances), calibration.found_margin(outputs)
         read = np.flatnonzero(question.rows < len(table))
         rows = question.rows[read]
         confidences, centers, sizes = np.zeros(len(table)), table.centers.copy(), table.sizes.copy()
-        confidences[rows] = calibration.confidences(outputs, len(question.rows))[read]
+        confidences[rows] = chances[read] * expit(margin)
         if "vppnet" in outputs:
             scales, along = outputs["vppnet"]["scales"][read], np.cos(table.yaws[rows] - axes.heading)[:, None] ** 2
             centers[rows] += turn(outputs["vppnet"]["shifts"][read], axes.heading)
             sizes[rows] *= np.exp(along * scales + (1 - along) * scales[:, [1, 0, 2]])
         return Prediction(
             confidences=confidences,
-            found=calibration.found_margin(outputs) > 0,
+            found=margin > 0,
             pose=axes.pose_out(seen.pose),
             pose_confidence=float(seen.view_scores.max()),
             pose_given=bool(question.inputs.pose[3]),

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_softmax, softmax
 
 from vantage3d.geometry.arrays import Floats
 from vantage3d.geometry.pose import Pose
@@ -19,7 +18,11 @@ Outputs = Mapping[str, Mapping[str, Floats]]
 
 QUARTERS = np.arange(4) * math.pi / 2
 _QUARTER_OF = np.round(HEADINGS / (math.pi / 2)).astype(int) % 4
+_GAZES = np.stack([np.sin(HEADINGS), np.cos(HEADINGS)]) * (np.arange(4)[:, None, None] == _QUARTER_OF)
+"""`(4, 2, 36)` the y and x of each view's headings."""
 _VIEW_WEIGHTS = {"viewrefer": 0.7, "vppnet": 0.3}
+_SQUARED_STEPS = ((CELLS.T[:, None] - CELLS.T[:, :, None]) ** 2).reshape(2, -1).astype(np.float32)
+"""From each cell to each, along x and along y."""
 _WIDEST_CELL = 1.6
 _STANDING_DISTANCE = 1.4
 _AROUND = np.stack(np.meshgrid(np.arange(-0.75, 4, 0.25), np.arange(-1.5, 1.6, 0.25)), axis=-1).reshape(-1, 2)
@@ -37,16 +40,11 @@ class Calibration:
 
     def object_chances(self, outputs: Outputs, count: int) -> Floats:
         """Over the first `count` objects, supposing that one of them is meant."""
-        return np.asarray(
-            softmax(sum(weight * outputs[name]["objects"][:count] for name, weight in self.weights.items()))
-        )
+        return _softmax(sum(weight * outputs[name]["objects"][:count] for name, weight in self.weights.items()))
 
     def found_margin(self, outputs: Outputs) -> float:
         """Positive where the room has something that fits."""
         return sum(float(outputs[name]["found"]) for name in self.weights) / len(self.weights) - self.found_threshold
-
-    def confidences(self, outputs: Outputs, count: int) -> Floats:
-        return self.object_chances(outputs, count) * float(expit(self.found_margin(outputs)))
 
 
 class Viewpoint(NamedTuple):
@@ -64,20 +62,26 @@ def viewpoint(outputs: Outputs, inputs: Inputs, chances: Floats) -> Viewpoint:
         return Viewpoint(Pose(x, y, heading), heading + QUARTERS, np.array([1.0, 0, 0, 0]))
     target, by_network = int(chances.argmax()), {}
     if "viewrefer" in outputs:
-        by_network["viewrefer"] = log_softmax(outputs["viewrefer"]["views"][:, target].astype(float))
+        by_network["viewrefer"] = outputs["viewrefer"]["views"][:, target].astype(float)
     if "vppnet" in outputs:
-        headings = softmax(outputs["vppnet"]["headings"].astype(float))
+        headings = _softmax(outputs["vppnet"]["headings"].astype(float))
         by_network["vppnet"] = np.log(np.bincount(_QUARTER_OF, headings) + 1e-9)
     total = sum(_VIEW_WEIGHTS[name] for name in by_network)
-    scores = softmax(sum(_VIEW_WEIGHTS[name] / total * logs for name, logs in by_network.items()))
+    scores = _softmax(sum(_VIEW_WEIGHTS[name] / total * logs for name, logs in by_network.items()))
     heading, place = float(QUARTERS[scores.argmax()]), None
     boxes = inputs.boxes[: len(chances)]
     if "vppnet" in outputs:
-        heading = float(np.angle((headings * (scores.argmax() == _QUARTER_OF)) @ np.exp(1j * HEADINGS)))
+        heading = math.atan2(*(_GAZES[scores.argmax()] @ headings))
         cells = chances @ np.exp(outputs["vppnet"]["cells"][: len(chances)])
         place = _likeliest_place(cells, inputs.reach, boxes, target, heading)
     x, y = (_place_before(boxes, target, heading, inputs.reach) if place is None else place).tolist()
     return Viewpoint(Pose(x, y, heading), QUARTERS, scores)
+
+
+def _softmax(logits: Any) -> Floats:
+    """SciPy's spends ten times as long on its arguments."""
+    powers = np.exp(logits - logits.max())
+    return np.asarray(powers / powers.sum())
 
 
 def _likeliest_place(cells: Floats, reach: Floats, boxes: Floats, target: int, heading: float) -> Floats | None:
@@ -89,8 +93,8 @@ def _likeliest_place(cells: Floats, reach: Floats, boxes: Floats, target: int, h
     if not allowed.any() or 2 * reach.max() / GRID > _WIDEST_CELL:
         return None
     weights = cells * np.exp(ahead / (np.hypot(*to_target.T) + 0.3))
-    distances = np.linalg.norm(places[allowed, None] - places, axis=-1)
-    return np.asarray(places[allowed][(distances @ weights).argmin()])
+    distances = np.sqrt(reach.astype(np.float32) ** 2 @ _SQUARED_STEPS).reshape(len(CELLS), -1)
+    return np.asarray(places[np.where(allowed, distances @ weights.astype(np.float32), np.inf).argmin()])
 
 
 def _place_before(boxes: Floats, target: int, heading: float, reach: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import ast
 import csv
+import io
 import json
 import math
 from collections import defaultdict
@@ -82,7 +83,7 @@ def read_referit(path: Path, scans: Scans, *, strict: bool = False) -> list[Utte
 def _csv_rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row that is not empty, with its line. The header says which separator a spreadsheet used."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True) or [""]
+        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines() or [""]
     except UnicodeDecodeError:
         raise InvalidInput(f"{path} is not UTF-8: save it as CSV UTF-8.") from None
     table = csv.reader(lines, delimiter=max(",;\t", key=lines[0].count), skipinitialspace=True)

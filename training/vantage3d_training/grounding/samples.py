@@ -20,7 +20,7 @@ from vantage3d_training.data import augmentation
 from vantage3d_training.data.mistakes import STRUCTURE, Sighting
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.grounding.corpus import Corpus
-from vantage3d_training.grounding.supervision import cell_map, heading_map
+from vantage3d_training.grounding.supervision import cell_map, heading_map, with_camera
 from vantage3d_training.synthesis.sentences.wording import request, with_typo
 from vantage3d_training.synthesis.vocabulary import RARE_NOUNS, SYNONYMS
 
@@ -133,18 +133,11 @@ class SampleMaker:
         )
 
     def _with_poses(self, said: Utterance, rng: random.Random) -> Utterance:
-        """Borrow the camera of someone who described the same object, and sometimes hand a pose to the model."""
+        """With a camera where one is known, and sometimes with a pose that is handed to the model."""
         facts = self._rooms.get(said.scan.scan_id)
         if facts is None or said.target is None or said.speaker is not None:
             return said
-        own_camera = said.camera
-        if said.camera is None:
-            cameras = facts.cameras[said.target]
-            if said.headings:
-                cameras = [
-                    pose for pose in cameras if any(math.cos(pose.heading - each) > 0.6 for each in said.headings)
-                ]
-            said = replace(said, camera=rng.choice(cameras) if cameras else None)
+        own_camera, said = said.camera, with_camera(said, facts, rng)
         if rng.random() > 0.08:
             return said
         if not depends_on_view(said.text) or (sets_own_view(said.text) and not re.search(r"\b(me|my)\b", said.text)):

@@ -1,6 +1,8 @@
 """What is known of an utterance's viewpoint, as shares of VPP-Net's headings and cells. Zeros where nothing is."""
 
 import math
+import random
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +16,16 @@ from vantage3d_training.synthesis.sentences import Facts
 
 _CAMERA_SPREAD = 0.4
 _HEADING_CONCENTRATION = 12
+
+
+def with_camera(said: Utterance, facts: Facts, rng: random.Random) -> Utterance:
+    """For want of its own, the camera of someone who described the same object from a heading that fits."""
+    if said.camera is not None or said.target is None:
+        return said
+    cameras = facts.cameras[said.target]
+    if said.headings:
+        cameras = [pose for pose in cameras if any(math.cos(pose.heading - each) > 0.6 for each in said.headings)]
+    return replace(said, camera=rng.choice(cameras) if cameras else None)
 
 
 def heading_map(said: Utterance, axes: Axes, *, mirror: bool) -> Floats:

@@ -39,9 +39,10 @@ def train_viewrefer(
     network, criterion = start or ViewRefer(config), ViewReferLoss(config.width, len(stream.corpus.classes))
 
     def mix_at(step: int) -> Mix:
-        # Four texts cost half as much again as one and teach little more, so most steps read the utterance alone.
+        # The dictionary's four texts cost half as much again as one and teach little more, so most steps do without.
         late = step >= _WHOLE_ROOMS_FROM * schedule.steps
-        mix = Mix(expanded_share=(0.5 if late else 0.04) * config.expanded_texts)
+        share = 1 if stream.corpus.expansions else 0.5 if late else 0.04
+        mix = Mix(expanded_share=share * config.expanded_texts)
         return replace(mix, most_objects=_WHOLE_ROOMS) if late else mix
 
     def losses(step: int) -> Mapping[str, Tensor]:

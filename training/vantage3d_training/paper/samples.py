@@ -23,7 +23,7 @@ from vantage3d_training import workers
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.detection.scans import Scan, training_scans
 from vantage3d_training.grounding.corpus import Corpus
-from vantage3d_training.grounding.supervision import cell_map, heading_map
+from vantage3d_training.grounding.supervision import cell_map, heading_map, with_camera
 from vantage3d_training.paper.batch import PaperBatch, PaperTruth
 
 Arrays = dict[str, NDArray[Any]]
@@ -56,9 +56,10 @@ class PaperSamples:
         return PaperBatch(**inputs), PaperTruth(**truth)
 
     def _sample(self, said: Utterance, rng: random.Random, augment: bool, drop: float) -> tuple[Arrays, Arrays]:
+        said = with_camera(said, self._corpus.rooms[said.scan.scan_id], rng)
         assert said.target is not None
         scan_id, names, mentioned = said.scan.scan_id, said.scan.names, (said.target, *said.anchors)
-        variant = rng.randrange(_SAMPLINGS_OF_A_SCAN) if augment else 0
+        variant = rng.randrange(_SAMPLINGS_OF_A_SCAN)
         layout, sets = (
             self._sampling(scan_id, variant, mentioned, drop) if drop else self._kept_sampling(scan_id, variant)
         )

@@ -83,7 +83,8 @@ class PaperRun:
         reader = PaperReader(paper, text.tokenizer.encode())
         samples = PaperSamples(self.corpus, self.data, self.lexicon, reader, config.training_objects)
         if self.overfit:
-            targets = {(said.scan.scan_id, said.target): said for said in samples.utterances}
+            viewed = [said for said in samples.utterances if said.headings] or samples.utterances
+            targets = {(said.scan.scan_id, said.target): said for said in viewed}
             samples.utterances = list(targets.values())[: self.overfit]
         data = f"{len(samples.utterances)} utterances about scans with points"
         described = {**self.description, "data": data, "config": asdict(config), "paper": paper}

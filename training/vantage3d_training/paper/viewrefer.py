@@ -104,7 +104,7 @@ class PaperViewRefer(nn.Module):
         if config.view_guided_context:
             text = self.prototypes.guide(text, config.context_weight, config.context_on_each_token)
 
-        turns = torch.arange(text.shape[1], device=text.device) * (math.pi / 2)
+        turns = torch.arange(text.shape[1], device=text.device).float() * (math.pi / 2)
         views = Views(batch.pose[:, None, :2], batch.pose[:, 2:3] + turns)
         states = self.dropout(shapes)[:, None] + self.position(_positions(batch.boxes, views))
         block_views = []
@@ -113,7 +113,7 @@ class PaperViewRefer(nn.Module):
             block_views.append(self.prototypes.scores(self.norm(states), present))
 
         allowed = allowed_views(batch.pose, text.shape[1])
-        weights = (allowed + block_views[-1] * config.view_guided_scoring).log_softmax(dim=-1)
+        weights = (allowed + block_views[-1] if config.view_guided_scoring else allowed).log_softmax(dim=-1)
         logits = (weights.exp()[..., None] * self.score(self.norm(states))[..., 0].float()).sum(dim=1)
         objects = (logits + mask_bias(batch.candidates > 0)).log_softmax(dim=-1)
         by_block = torch.stack(block_views, dim=1)

@@ -19,6 +19,8 @@ from vantage3d_training.paper.pointnet import SceneEncoder, gathered
 from vantage3d_training.paper.text import TextEncoder
 
 _ALIGNED_WIDTH = 64
+_NONE_PRIOR = 8.0
+"""Nearly every query has no box. Without this, the first thousands of steps would learn only that."""
 
 
 @dataclass(frozen=True)
@@ -214,7 +216,7 @@ class PaperVppNet(nn.Module):
                 queries = layer(queries, boxes[-1].detach(), streams)
             values = head(queries).float()
             boxes.append(torch.cat([places + values[..., :3], functional.softplus(values[..., 3:6])], dim=-1))
-            logits.append(values[..., 6:])
+            logits.append(torch.cat([values[..., 6:-1], values[..., -1:] + _NONE_PRIOR], dim=-1))
             aligned.append(functional.normalize(self.align_queries(queries).float(), dim=-1))
         return queries, Detections(torch.stack(boxes, dim=1), torch.stack(logits, dim=1), torch.stack(aligned, dim=1))
 

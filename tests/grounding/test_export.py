@@ -1,0 +1,97 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from vantage3d import Grounder
+from vantage3d.demo import DEMO_ROOM
+from vantage3d.errors import InvalidInput, ModelStoreError
+from vantage3d.runtime.store import ModelStore
+from vantage3d.runtime.torchscript import ScriptSession
+from vantage3d_training.exportable import Exportable
+from vantage3d_training.forms import network_files
+
+
+class Numbered(nn.Module):
+    def forward(self, values):
+        return values + torch.arange(values.shape[0], device=values.device)
+
+
+class Moody(nn.Module):
+    """Its output changes from the time of tracing to that of the check, as when a trace has fixed a size."""
+
+    def forward(self, values):
+        return values * (2 if torch.jit.is_tracing() or torch.compiler.is_exporting() else 3)
+
+
+def exportable(network):
+    return Exportable(network, {"values": ["n"]}, ["out"], [{"values": torch.ones(count)} for count in (3, 5)])
+
+
+@pytest.mark.parametrize("runtime", ["onnx", "torchscript"])
+def test_an_export_that_differs_from_pytorch_is_refused(runtime):
+    assert network_files({"model.onnx": exportable(Numbered())}, runtime)
+    with pytest.raises(ModelStoreError, match="'out' differs from PyTorch's"):
+        network_files({"model.onnx": exportable(Moody())}, runtime)
+
+
+def test_a_trace_makes_its_tensors_on_the_device_that_it_is_loaded_on():
+    (content,) = network_files({"model.onnx": exportable(Numbered())}, "torchscript").values()
+    assert ScriptSession(content).run({"values": np.zeros(4, np.float32)})["out"].tolist() == [0, 1, 2, 3]
+    (elsewhere,) = ScriptSession(content, device="meta")._module(torch.zeros(4, device="meta"))
+    assert elsewhere.device.type == "meta"
+
+
+def test_torchscript_gives_the_answers_of_onnx_from_raw_points(grounder, offline, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    offline("export", "--to", "scripts", "--format", "torchscript")
+    assert not list(tmp_path.glob("scripts/**/*.onnx"))
+    assert "up to date" in offline("export", "--to", "scripts", "--format", "torchscript")
+    unlabelled = [{"center": [0, 0, 0.3], "size": [1.6, 2, 0.6]}, {"center": [1.2, 0.7, 0.3], "size": [0.5, 0.4, 0.6]}]
+    with Grounder(model_store="scripts", device="cpu") as scripted:
+        for scene in (DEMO_ROOM, unlabelled):
+            for model in ("ensemble", "viewrefer", "vppnet"):
+                one, other = (
+                    each.ground(scene, "the nightstand on the left", model=model) for each in (grounder, scripted)
+                )
+                assert (one.object_id, one.label) == (other.object_id, other.label)
+                assert one.confidence == pytest.approx(other.confidence, abs=1e-3)
+                assert one.box.center == pytest.approx(other.box.center, abs=1e-3)
+
+
+def test_a_folder_with_no_checkpoint_exports_nothing(offline, tmp_path):
+    with pytest.raises(InvalidInput, match="no checkpoint"):
+        offline("export", "--runs", tmp_path / "mistyped", "--to", tmp_path / "store")
+    assert not (tmp_path / "store").exists()
+
+
+def test_the_shipped_store_is_small_and_says_how_it_was_made():
+    store = ModelStore.shipped()
+    assert sum(path.stat().st_size for path in store.root.glob("*/*/*")) < 40e6
+    for name in ("viewrefer", "vppnet", "ensemble"):
+        manifest = store.entry(name).manifest
+        assert manifest.licence == "non-commercial research"
+        assert manifest.command.startswith("vantage3d ")
+        assert "nr3d/accuracy" in manifest.accuracy
+
+
+def test_an_evaluation_writes_every_prediction_and_the_view_scores_by_block(data, offline, tmp_path):
+    words, file = ("--data", data, "--set-aside", "--every", 100), tmp_path / "predictions.jsonl"
+    evaluate = ("evaluate", "nr3d", *words, "--report", tmp_path / "report.html")
+    figures = json.loads(offline(*evaluate, "--predictions", file))
+    lines = [json.loads(line) for line in file.read_text().splitlines()]
+    assert len(lines) == figures["utterances"]
+    right = [line["answer"]["object_id"] == line["target"] for line in lines]
+    assert 100 * np.mean(right) == pytest.approx(figures["accuracy"], abs=0.06)
+    lines[0]["answer"]["object_id"] = -1
+    file.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    assert json.loads(offline(*evaluate, "--against", file))["same_object"] == pytest.approx(
+        100 - 100 / len(lines), abs=0.01
+    )
+
+    offline("evaluate", "view-scores", *words, "--to", file)
+    by_block = np.array([json.loads(line)["by_block"] for line in file.read_text().splitlines()])
+    assert by_block.shape[1:] == (2, 4)
+    assert by_block.sum(axis=-1) == pytest.approx(1, abs=1e-4)
