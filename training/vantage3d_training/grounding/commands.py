@@ -29,7 +29,7 @@ from vantage3d_training.paper.viewrefer import PaperViewReferConfig
 from vantage3d_training.paper.vppnet import PaperVppNetConfig
 from vantage3d_training.synthesis.viewpoints import write_viewpoints
 
-STEPS = 6500
+STEPS = {"viewrefer": 8200, "vppnet": 8800}
 BATCH_SIZE = 80
 
 BatchSize = Annotated[int, typer.Option(min=1, help="Samples a step, in each process.")]
@@ -62,7 +62,7 @@ def train_grounder(
     data: Data,
     runs: Runs = RUNS,
     config: Annotated[Literal["compact", "paper"], typer.Option(help="On object tables, or on points.")] = "compact",
-    steps: Annotated[int | None, typer.Option(min=1, help=f"By default {STEPS}, or the paper's epochs.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="By default as shipped, or the paper's epochs.")] = None,
     batch_size: Annotated[int | None, typer.Option(min=1, help=f"By default {BATCH_SIZE}, or the paper's.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="By default 0 for ViewRefer and 1 for VPP-Net.")] = None,
     threads: Threads = 1,
@@ -78,7 +78,7 @@ def train_grounder(
     if config == "compact":
         if overfit:
             raise InvalidInput("--overfit goes with --config paper.")
-        steps, batch_size = steps or STEPS, batch_size or BATCH_SIZE
+        steps, batch_size = steps or STEPS[name], batch_size or BATCH_SIZE
     options = {"config": config, "steps": steps, "batch-size": batch_size, "seed": seed, "overfit": overfit}
     words = [f"--{option} {value}" for option, value in options.items() if value is not None]
     words += [f"--set {shlex.quote(override)}" for override in overrides] + ["--expansions FILE"] * bool(expansions)
@@ -100,7 +100,7 @@ def train_grounder(
         else:
             paper.train_paper_vppnet(_configured(PaperVppNetConfig(), overrides), run)
         return
-    stream, schedule = _stream(corpus, runs, batch_size or BATCH_SIZE, seed), Schedule(steps or STEPS, seed=seed)
+    stream, schedule = _stream(corpus, runs, batch_size or BATCH_SIZE, seed), Schedule(steps or STEPS[name], seed=seed)
     if is_viewrefer:
         training.train_viewrefer(_configured(ViewReferConfig(), overrides), stream, schedule, path, description)
     else:
@@ -129,7 +129,7 @@ def train_ablations(
     data: Data,
     runs: Runs = RUNS,
     tables: Annotated[list[int] | None, typer.Option("--table", min=3, max=5, help="By default all three.")] = None,
-    steps: Steps = STEPS,
+    steps: Steps = 2000,
     batch_size: BatchSize = BATCH_SIZE,
     every: Annotated[int, typer.Option(min=1, help="Evaluate on one utterance in so many.")] = 1,
     threads: Threads = 1,

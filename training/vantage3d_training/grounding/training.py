@@ -20,8 +20,10 @@ from vantage3d_training.models.vppnet import VppNet, VppNetConfig
 
 _WHOLE_ROOMS_FROM = 0.92
 _WHOLE_ROOMS = (20, 40)
-_PRETRAINING = 0.025
-_CURRICULUM = (0.01, 0.2)
+_MORE_REAL_FROM = 0.31
+"""Generated sentences are soon learned, so people's take some of their share."""
+_PRETRAINING = 0.018
+_CURRICULUM = (0.007, 0.145)
 """The shares of the steps at which unmentioned objects begin to come back, and by which all have."""
 _AUGMENT_EVERY = 20
 _TRUE_HEADING_SHARE = 0.7
@@ -40,10 +42,9 @@ def train_viewrefer(
 
     def mix_at(step: int) -> Mix:
         # The dictionary's four texts cost half as much again as one and teach little more, so most steps do without.
-        late = step >= _WHOLE_ROOMS_FROM * schedule.steps
-        share = 1 if stream.corpus.expansions else 0.5 if late else 0.04
-        mix = Mix(expanded_share=share * config.expanded_texts)
-        return replace(mix, most_objects=_WHOLE_ROOMS) if late else mix
+        done = step / schedule.steps
+        share = 1 if stream.corpus.expansions else 0.5 if done >= _WHOLE_ROOMS_FROM else 0.04
+        return replace(_mix(done), expanded_share=share * config.expanded_texts)
 
     def losses(step: int) -> Mapping[str, Tensor]:
         batch, truth = _tensors(stream, step, mix_at)
@@ -76,10 +77,10 @@ def train_vppnet(
     def mix_at(step: int) -> Mix:
         done, (begin, end) = step / schedule.steps, _CURRICULUM
         drop = min(1, max(0, (end - done) / (end - begin))) if config.curriculum and start is None else 0
-        mix = Mix(viewpoints=4, drop_unmentioned=drop)
+        mix = replace(_mix(done), viewpoints=4 if done < _MORE_REAL_FROM else 2, drop_unmentioned=drop)
         if config.synthetic_pretraining and start is None and done < _PRETRAINING:
             return replace(mix, nr3d=0, sr3d=0, scanrefer=0, generated=4, sparse_maps=0)
-        return replace(mix, most_objects=_WHOLE_ROOMS) if done >= _WHOLE_ROOMS_FROM else mix
+        return mix
 
     def run(batch: Batch, truth: Truth) -> tuple[dict[str, Tensor], Tensor]:
         with mixed_precision(batch.boxes.device):
@@ -102,6 +103,11 @@ def train_vppnet(
 
     model = nn.ModuleDict({"network": network, "criterion": criterion})
     fit(model, losses, schedule, path, {**description, "config": asdict(config)})
+
+
+def _mix(done: float) -> Mix:
+    mix = Mix() if done < _MORE_REAL_FROM else Mix(nr3d=54, sr3d=9, scanrefer=1.5, generated=32, viewpoints=1)
+    return mix if done < _WHOLE_ROOMS_FROM else replace(mix, most_objects=_WHOLE_ROOMS)
 
 
 def turned(batch: Batch, truth: Truth, quarters: Tensor) -> tuple[Batch, Truth]:
