@@ -20,3 +20,16 @@ def is_free(places: Floats, boxes: Floats, clearance: float = 0) -> Bools:
     in_the_way = (z + height / 2 > _STEP_OVER) & (z - height / 2 < _HEAD_ROOM)
     inside = (np.abs(places[:, 0] - x) < length / 2 + clearance) & (np.abs(places[:, 1] - y) < width / 2 + clearance)
     return np.asarray(~(inside & in_the_way).any(axis=0))
+
+
+def is_unwalled(places: Floats, sights: Floats, walls: Floats) -> Bools:
+    """`(m, k)` whether each of `(m, 2)` places sees each of `(k, 2)` points past `(n, 6)` walls.
+
+    A wall that the point is on or just behind, as a window may be, hides nothing.
+    """
+    rays = sights - places[:, None]
+    rays = np.where(rays == 0, 1e-9, rays)[:, :, None]
+    crossings = [(walls[:, :2] + side * walls[:, 3:5] / 2 - places[:, None, None]) / rays for side in (-1, 1)]
+    near, far = np.minimum(*crossings), np.maximum(*crossings)
+    enters, leaves = np.maximum(near[..., 0], near[..., 1]), np.minimum(far[..., 0], far[..., 1])
+    return np.asarray(~((enters > 0) & (enters < leaves) & (leaves < 0.85)).any(axis=-1))

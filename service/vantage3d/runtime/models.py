@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from vantage3d.errors import InvalidInput, ModelStoreError
 from vantage3d.geometry.arrays import Floats, Ints
@@ -24,7 +23,7 @@ from vantage3d.runtime.prediction import Prediction
 from vantage3d.runtime.question import MAX_OBJECTS, Inputs, rows_that_matter, stack_fields
 from vantage3d.runtime.sessions import Device, open_network
 from vantage3d.runtime.store import Entry, ModelStore
-from vantage3d.runtime.verdict import Calibration, Outputs, viewpoint
+from vantage3d.runtime.verdict import Calibration, Outputs, chance_of_found, viewpoint
 from vantage3d.scene.scene import KeptPoints
 from vantage3d.scene.table import ObjectTable
 
@@ -184,7 +183,7 @@ class GroundingModels:
         read = np.flatnonzero(question.rows < len(table))
         rows = question.rows[read]
         confidences, centers, sizes = np.zeros(len(table)), table.centers.copy(), table.sizes.copy()
-        confidences[rows] = chances[read] * expit(margin)
+        confidences[rows] = chances[read] * chance_of_found(margin)
         if "vppnet" in outputs:
             scales, along = outputs["vppnet"]["scales"][read], np.cos(table.yaws[rows] - axes.heading)[:, None] ** 2
             centers[rows] += turn(outputs["vppnet"]["shifts"][read], axes.heading)

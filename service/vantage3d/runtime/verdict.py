@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vantage3d.geometry.arrays import Floats
+from vantage3d.geometry.arrays import Bools, Floats
 from vantage3d.geometry.pose import Pose
 from vantage3d.geometry.upright import turn
-from vantage3d.runtime.floor import CELLS, GRID, HEADINGS, is_free
+from vantage3d.runtime.floor import CELLS, GRID, HEADINGS, is_free, is_unwalled
 from vantage3d.runtime.question import Inputs
 
 Outputs = Mapping[str, Mapping[str, Floats]]
@@ -24,6 +24,8 @@ _VIEW_WEIGHTS = {"viewrefer": 0.7, "vppnet": 0.3}
 _SQUARED_STEPS = ((CELLS.T[:, None] - CELLS.T[:, :, None]) ** 2).reshape(2, -1).astype(np.float32)
 """From each cell to each, along x and along y."""
 _WIDEST_CELL = 1.6
+_CLEARANCE = 0.15
+_FOUND_SHARPNESS = 2
 _STANDING_DISTANCE = 1.4
 _AROUND = np.stack(np.meshgrid(np.arange(-0.75, 4, 0.25), np.arange(-1.5, 1.6, 0.25)), axis=-1).reshape(-1, 2)
 """Places about a target: metres back from it, and aside."""
@@ -45,6 +47,11 @@ class Calibration:
     def found_margin(self, outputs: Outputs) -> float:
         """Positive where the room has something that fits."""
         return sum(float(outputs[name]["found"]) for name in self.weights) / len(self.weights) - self.found_threshold
+
+
+def chance_of_found(margin: float) -> float:
+    """The factor on every object's chance. It is a half where `found` turns false."""
+    return (1 + math.tanh(_FOUND_SHARPNESS * margin / 2)) / 2
 
 
 class Viewpoint(NamedTuple):
@@ -84,12 +91,19 @@ def _softmax(logits: Any) -> Floats:
     return np.asarray(powers / powers.sum())
 
 
+def _can_stand(places: Floats, boxes: Floats, target: int) -> Bools:
+    """Clear of the furniture, and on the target's side of whatever is tall, long and thin."""
+    sides = boxes[:, 3:5]
+    walls = boxes[(boxes[:, 5] > 1.5) & (sides.min(axis=1) < 0.5) & (sides.max(axis=1) > 1)]
+    return is_free(places, boxes, _CLEARANCE) & is_unwalled(places, boxes[[target], :2], walls)[:, 0]
+
+
 def _likeliest_place(cells: Floats, reach: Floats, boxes: Floats, target: int, heading: float) -> Floats | None:
     """The free cell with the target ahead that is nearest to the speaker on average; `None` where the grid has none."""
     places = CELLS * reach
     to_target = boxes[target, :2] - places
     ahead = to_target @ [math.cos(heading), math.sin(heading)]
-    allowed = is_free(places, boxes) & (ahead > 0.3)
+    allowed = _can_stand(places, boxes, target) & (ahead > 0.3)
     if not allowed.any() or 2 * reach.max() / GRID > _WIDEST_CELL:
         return None
     weights = cells * np.exp(ahead / (np.hypot(*to_target.T) + 0.3))
@@ -102,5 +116,5 @@ def _place_before(boxes: Floats, target: int, heading: float, reach: Floats) -> 
     depth = np.abs([math.cos(heading), math.sin(heading)]) @ boxes[target, 3:5] / 2
     places = boxes[target, :2] - turn(_AROUND + np.array([_STANDING_DISTANCE + depth, 0]), heading)
     outside = np.linalg.norm(np.maximum(np.abs(places) - reach, 0), axis=1)
-    costs = np.hypot(*_AROUND.T) + 0.01 * _AROUND[:, 1] + 2 * outside + 10 * ~is_free(places, boxes)
+    costs = np.hypot(*_AROUND.T) + 0.01 * _AROUND[:, 1] + 2 * outside + 10 * ~_can_stand(places, boxes, target)
     return np.asarray(places[costs.argmin()])

@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 
+from vantage3d.geometry.arrays import Floats
 from vantage3d.language.expansion import expand
 from vantage3d.language.lexicon import Lexicon
 from vantage3d.runtime.layout import Layout
 from vantage3d.runtime.question import Inputs, stack_fields
 from vantage3d.runtime.sessions import Network
-from vantage3d.runtime.verdict import Calibration, Outputs
+from vantage3d.runtime.verdict import Calibration, Outputs, chance_of_found
 from vantage3d_training.grounding.corpus import Corpus
 from vantage3d_training.synthesis.sentences import describe
 
@@ -53,28 +54,36 @@ def run_trials(corpus: Corpus, lexicon: Lexicon, networks: Mapping[str, Network]
 
 
 def calibrate(trials: Sequence[Trial], networks: Sequence[str]) -> Calibration:
-    """The threshold of least cost; then the weights under which the stated confidences are likeliest to be true."""
-    plain = Calibration(dict.fromkeys(networks, 1 / len(networks)))
-    logits = np.array([plain.found_margin(trial.outputs) for trial in trials])
-    there = np.array([trial.target is not None for trial in trials])
-    thresholds = np.linspace(-3, 4, 71)
-    refused = logits < thresholds[:, None]
-    costs = _COST_OF_A_FALSE_REFUSAL * refused[:, there].mean(axis=1) + (~refused[:, ~there]).sum(axis=1) / max(
-        1, (~there).sum()
-    )
-    threshold = round(float(thresholds[np.convolve(np.pad(costs, 4, mode="edge"), np.ones(9), "valid").argmin()]), 2)
+    """The threshold of least cost, the mix that makes targets likeliest, and the temperature of honest confidences."""
+    equal = np.full(len(networks), 1 / len(networks))
+    threshold = _threshold(trials, Calibration(dict(zip(networks, equal, strict=True))))
     answerable = [trial for trial in trials if trial.target is not None]
 
-    def with_weights(weights: Sequence[float]) -> Calibration:
-        return Calibration(
-            {name: round(float(weight), 4) for name, weight in zip(networks, weights, strict=True)}, threshold
-        )
+    def with_weights(weights: Floats) -> Calibration:
+        return Calibration(dict(zip(networks, weights.round(4).tolist(), strict=True)), threshold)
 
-    def surprise(weights: Sequence[float]) -> float:
+    def surprise_at_targets(weights: Floats) -> float:
         calibration = with_weights(weights)
-        return -float(
-            np.mean([np.log(calibration.object_chances(t.outputs, t.objects)[t.target] + 1e-3) for t in answerable])
-        )
+        chances = [calibration.object_chances(trial.outputs, trial.objects)[trial.target] for trial in answerable]
+        return -float(np.log(np.array(chances) + 1e-3).mean())
 
-    start, bounds = list(plain.weights.values()), [(0.1, 2)] * len(networks)
-    return with_weights(minimize(surprise, start, method="Nelder-Mead", bounds=bounds, options={"xatol": 0.01}).x)
+    def squared_error_of_confidences(scale: float) -> float:
+        calibration, errors = with_weights(scale * mix), []
+        for trial in answerable:
+            chances = calibration.object_chances(trial.outputs, trial.objects)
+            confidence = chances.max() * chance_of_found(calibration.found_margin(trial.outputs))
+            errors.append(confidence - (chances.argmax() == trial.target))
+        return float(np.square(errors).mean())
+
+    bounds = [(0.2, 2)] * len(networks)
+    mix = minimize(surprise_at_targets, equal, method="Nelder-Mead", bounds=bounds, options={"xatol": 0.01}).x
+    return with_weights(mix * minimize_scalar(squared_error_of_confidences, bounds=(0.5, 2), options={"xatol": 0.01}).x)
+
+
+def _threshold(trials: Sequence[Trial], plain: Calibration) -> float:
+    logits = np.array([plain.found_margin(trial.outputs) for trial in trials])
+    there, thresholds = np.array([trial.target is not None for trial in trials]), np.linspace(-3, 4, 71)
+    refused = logits < thresholds[:, None]
+    false_finds = (~refused[:, ~there]).sum(axis=1) / max(1, (~there).sum())
+    costs = _COST_OF_A_FALSE_REFUSAL * refused[:, there].mean(axis=1) + false_finds
+    return round(float(thresholds[np.convolve(np.pad(costs, 4, mode="edge"), np.ones(9), "valid").argmin()]), 2)

@@ -32,6 +32,13 @@ _KEPT_SAMPLINGS = 256
 _SAMPLINGS_OF_A_SCAN = 8
 
 
+def a_few(utterances: Sequence[Utterance], count: int) -> list[Utterance]:
+    """About different objects of the smallest scans, so that only the text tells them apart; with views if any."""
+    viewed = [said for said in utterances if said.headings] or utterances
+    by_target = {(said.scan.scan_id, said.target): said for said in viewed}
+    return sorted(by_target.values(), key=lambda said: (len(said.scan.names), said.scan.scan_id))[:count]
+
+
 class PaperSamples:
     """The corpus's utterances about those of its scans that have points."""
 

@@ -21,7 +21,7 @@ from vantage3d_training.grounding.corpus import Corpus
 from vantage3d_training.grounding.turning import QuarterTurns
 from vantage3d_training.paper.batch import PaperBatch, PaperTruth
 from vantage3d_training.paper.losses import PaperVppNetLoss, viewrefer_losses
-from vantage3d_training.paper.samples import PaperSamples
+from vantage3d_training.paper.samples import PaperSamples, a_few
 from vantage3d_training.paper.text import TextEncoder
 from vantage3d_training.paper.viewrefer import PaperViewRefer, PaperViewReferConfig
 from vantage3d_training.paper.vppnet import PaperVppNet, PaperVppNetConfig
@@ -83,9 +83,7 @@ class PaperRun:
         reader = PaperReader(paper, text.tokenizer.encode())
         samples = PaperSamples(self.corpus, self.data, self.lexicon, reader, config.training_objects)
         if self.overfit:
-            viewed = [said for said in samples.utterances if said.headings] or samples.utterances
-            targets = {(said.scan.scan_id, said.target): said for said in viewed}
-            samples.utterances = list(targets.values())[: self.overfit]
+            samples.utterances = a_few(samples.utterances, self.overfit)
         data = f"{len(samples.utterances)} utterances about scans with points"
         described = {**self.description, "data": data, "config": asdict(config), "paper": paper}
         return text.encoder, samples, {**described, "tokenizer": text.tokenizer}

@@ -9,7 +9,7 @@ import numpy as np
 
 from vantage3d.geometry.arrays import Bools, Floats
 from vantage3d.geometry.pose import Pose
-from vantage3d.runtime.floor import CELLS, GRID, HEADINGS, is_free
+from vantage3d.runtime.floor import CELLS, GRID, HEADINGS, is_free, is_unwalled
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.synthesis.sentences import Facts
 
@@ -98,7 +98,5 @@ def _in_sight(facts: Facts, rows: Sequence[int], places: Floats, heading: float)
     rays = facts.centers[rows, :2] - places[:, None]
     ahead = rays @ [np.cos(heading), np.sin(heading)] > np.cos(_HALF_FIELD_OF_VIEW) * np.linalg.norm(rays, axis=-1)
     walls = [row for row, name in enumerate(facts.names) if name == "wall" and facts.sizes[row, :2].min() < 0.5]
-    rays = np.where(rays == 0, 1e-9, rays)[:, :, None]
-    crossings = [(corner[walls, :2] - places[:, None, None]) / rays for corner in (facts.low, facts.high)]
-    enters, leaves = np.minimum(*crossings).max(axis=-1), np.maximum(*crossings).min(axis=-1)
-    return np.asarray(ahead & ~((enters > 0) & (enters < leaves) & (leaves < 0.85)).any(axis=-1))
+    boxes = np.concatenate([facts.centers[walls], facts.sizes[walls]], axis=1)
+    return np.asarray(ahead & is_unwalled(places, facts.centers[rows, :2], boxes))
