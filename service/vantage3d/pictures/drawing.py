@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from vantage3d.geometry.arrays import Bytes, Floats
+from vantage3d.geometry.boxes import Box
 from vantage3d.geometry.frames import Frame
 from vantage3d.geometry.upright import turn
 from vantage3d.pictures.cameras import Camera
@@ -23,7 +24,7 @@ SIDE = 720
 
 _MARGIN, _TITLE, _CAPTION = 16, 48, 26
 _CEILING_DEPTH, _HIGHEST_CUT = 0.25, 2.1
-_CORNERS = np.array([[(index >> bit & 1) - 0.5 for bit in range(3)] for index in range(8)])
+_UNIT_CUBE = np.array(Box((0, 0, 0), (1, 1, 1)).corners)
 _FAINT: Color = (84, 96, 116)
 
 
@@ -45,7 +46,7 @@ class Sketch:
     def corners(self) -> Floats:
         """`(n, 8, 3)`"""
         boxes = zip(self.table.centers, self.table.sizes, self.table.yaws, strict=True)
-        return np.array([center + turn(_CORNERS * size, yaw) for center, size, yaw in boxes])
+        return np.array([center + turn(_UNIT_CUBE * size, yaw) for center, size, yaw in boxes])
 
 
 class _Mark(NamedTuple):
