@@ -12,6 +12,7 @@ from pydantic import HttpUrl, SecretStr
 
 from vantage3d import __version__
 from vantage3d.errors import InvalidInput, Unavailable, VantageError
+from vantage3d.schemas.typed import typed_value
 from vantage3d.settings import Settings, variable
 
 if TYPE_CHECKING:
@@ -148,18 +149,7 @@ def _read_objects(path: Path) -> Any:
 
 
 def _flag(text: str | None) -> Any:
-    """A number, numbers between commas, or JSON. Anything else stays text, for the request's own check."""
-    if text is None:
-        return None
-    try:
-        numbers = [float(part) for part in text.split(",")]
-        return numbers if len(numbers) > 1 else numbers[0]
-    except ValueError:
-        pass
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text
+    return None if text is None else typed_value(text)
 
 
 def serve(**given: Any) -> None:

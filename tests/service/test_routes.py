@@ -1,3 +1,4 @@
+import errno
 import json
 import tempfile
 from pathlib import Path
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 from benchmarks.serving.processes import wait_until
 
+from vantage3d.api.bodies import Receiver
 from vantage3d.clouds import read_cloud
 
 BOX = {"center": [0, 0, 0.5], "size": [1, 1, 1]}
@@ -57,6 +59,31 @@ def test_json_and_multipart_take_the_same_fields(server, objects):
     assert (len(as_json["candidates"]), as_json["frame"]["handedness"], as_json["scene_id"]) == (3, "left", None)
 
 
+def test_a_form_takes_short_values_as_people_type_them(server, objects, refused):
+    def send(**fields):
+        form = {"objects": json.dumps(objects), **fields}
+        return server.http.post("/scenes", files={name: (None, text) for name, text in form.items()})
+
+    assert send(up="0, 0, 2", units=".5").json()["frame"] == {
+        "up": [0, 0, 1],
+        "metres_per_unit": 0.5,
+        "handedness": "right",
+    }
+    refused(send(up="+z"), 422, "`up`: should be auto")
+
+
+def test_a_large_json_body_is_checked_as_a_small_one_is(server, rows, refused):
+    refused(server.http.post("/scenes", json={"points": [*rows.tolist(), [0, 0, 0, 300, 0, 0]]}), 422, "0-255")
+
+
+def test_a_full_disk_is_a_503_that_says_so(server, monkeypatch, refused):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Receiver, "_spool", no_room)
+    refused(server.http.post("/scenes", files={"point_cloud": ("a.ply", b"ply")}), 503, "TMPDIR", "No space")
+
+
 def test_a_large_json_body_gives_the_scene_of_the_same_array_and_leaves_no_file(server, grounder, rows, objects):
     before = set(Path(tempfile.gettempdir()).glob("vantage3d-*"))
     response = server.http.post("/scenes", json={"points": rows.tolist(), "objects": objects})
@@ -86,6 +113,9 @@ def test_a_scene_of_objects_has_no_points_and_expires(start, objects, refused):
         ({"objects": None}, "No scene"),
         ({"objects": [{**BOX, "center": [0, float("nan"), 0]}]}, "`objects[0].center[1]`"),
         ({"objects": [{**BOX, "center": [0, 1e300, 0]}]}, "`objects[0].center[1]`"),
+        ({"objects": [{**BOX, "size": [1e15] * 3}], "units": 1e9}, "no building"),
+        ({"points": [[900, 0, 0], [901, 1, 1]]}, "one frame"),
+        ({"viewpoint": {"position": [1e15, 0, 0], "direction": [1, 0, 0]}}, "from the scene"),
         ({"objects": [{**BOX, "size": [1, 0, 0]}]}, "at most one zero"),
         ({"objects": [{**BOX, "size": [1, -1, 1]}]}, "none negative"),
         ({"objects": [{**BOX, "colour": [1, 2, 3]}]}, "`objects[0].colour`: is an unknown field"),

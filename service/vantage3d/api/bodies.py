@@ -1,64 +1,22 @@
-"""A request's body, JSON or multipart, as fields. A large one goes to disk as it arrives and is parsed from there."""
+"""Receive a request's body. A scan, and any large part, goes to disk as it arrives."""
 
 import io
 import re
 import tempfile
-from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO
 
-from pydantic_core import from_json
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
+from vantage3d.api.parts import SCAN, WHOLE, Parts
 from vantage3d.api.problems import MalformedBody
-from vantage3d.clouds import cloud_from_rows, write_ply
 from vantage3d.errors import InvalidInput, UnknownFormat
-from vantage3d.schemas.requests import GroundRequest, SceneRequest
-from vantage3d.settings import Settings
-
-Request = TypeVar("Request", bound=SceneRequest)
+from vantage3d.schemas.requests import GroundRequest
 
 INLINE_BYTES = 256 * 1024
 """Up to this much, a body is parsed on the event loop, in a few milliseconds at most."""
-
-_SCAN = "point_cloud"
-_TEXT_FIELDS = {"utterance", "scene_id", "model", "handedness"}
-_WORD_OR_JSON_FIELDS = {"up", "units"}
-_WHOLE = ""
-"""The name of a JSON body's one part."""
-
-
-@dataclass(frozen=True)
-class Parts:
-    """A received body: each part's bytes or the file that holds them. It can be sent to a child process."""
-
-    contents: dict[str, bytes | Path] = field(default_factory=dict)
-
-    @property
-    def is_large(self) -> bool:
-        """Whether there is more to parse, the scan aside, than the event loop should."""
-        return any(isinstance(content, Path) for name, content in self.contents.items() if name != _SCAN)
-
-    def parse(self, kind: type[Request], settings: Settings) -> Request:
-        request = kind.parse(self._fields(), max_objects=settings.max_objects)
-        spooled = self.contents.get("points", self.contents.get(_WHOLE))
-        if request.points is None or not isinstance(spooled, Path):
-            return request
-        # Many points stay on disk, out of the memory of the process that serves.
-        path = spooled.with_name("points.ply")
-        path.write_bytes(write_ply(cloud_from_rows(request.points, max_points=settings.max_points)))
-        return request.model_copy(update={"points": None, _SCAN: path})
-
-    def _fields(self) -> Mapping[str, Any]:
-        if _WHOLE in self.contents:
-            fields = _json(_bytes(self.contents[_WHOLE]), "The body")
-            if not isinstance(fields, dict):
-                raise InvalidInput("The body should be a JSON object.")
-            return fields
-        return {name: _value(name, content) for name, content in self.contents.items() if content != b""}
 
 
 class Receiver:
@@ -68,7 +26,7 @@ class Receiver:
         self._parts = Parts()
         self.is_on_disk = False
         self._cleanup = ExitStack()
-        self._name, self._size = _WHOLE, 0
+        self._name, self._size = WHOLE, 0
         self._sink: IO[bytes] = io.BytesIO()
         self._path: Path | None = None
         self._multipart: MultipartParser | None = None
@@ -133,7 +91,7 @@ class Receiver:
             raise InvalidInput(f"`{self._name[:64]}`: is an unknown field.")
         if self._name in self._parts.contents:
             raise InvalidInput(f"`{self._name}`: was sent twice.")
-        if self._name == _SCAN and options.get(b"filename"):
+        if self._name == SCAN and options.get(b"filename"):
             self._spool(_safe_name(options[b"filename"].decode(errors="replace")))
 
     def _add(self, data: bytes, start: int, end: int) -> None:
@@ -158,26 +116,3 @@ def _safe_name(filename: str) -> str:
     """The end of the caller's name for a file, which tells its format, with nothing that could lead elsewhere."""
     name = re.split(r"[/\\]", filename)[-1][-80:]
     return re.sub(r"[^A-Za-z0-9.-]", "_", name).rstrip(".") or "upload"
-
-
-def _bytes(content: bytes | Path) -> bytes:
-    return content.read_bytes() if isinstance(content, Path) else content
-
-
-def _json(text: bytes, subject: str) -> Any:
-    try:
-        return from_json(text.removeprefix(b"\xef\xbb\xbf"))
-    except ValueError as error:
-        raise MalformedBody(f"{subject} is not valid JSON: {error}.") from None
-
-
-def _value(name: str, content: bytes | Path) -> Any:
-    if name == _SCAN:
-        return content
-    text = _bytes(content)
-    if name in _TEXT_FIELDS or (name in _WORD_OR_JSON_FIELDS and re.fullmatch(rb"-?[A-Za-z]+", text)):
-        try:
-            return text.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            raise MalformedBody(f"`{name}` is not UTF-8.") from None
-    return _json(text, f"`{name}`")

@@ -12,8 +12,9 @@ from typing import TypeVar
 from starlette.requests import ClientDisconnect
 from starlette.requests import Request as HttpRequest
 
-from vantage3d.api.bodies import INLINE_BYTES, Parts, Receiver, Request
+from vantage3d.api.bodies import INLINE_BYTES, Receiver
 from vantage3d.api.children import Children
+from vantage3d.api.parts import Parts, Request
 from vantage3d.api.problems import CallerLeft
 from vantage3d.errors import DeadlineExceeded, Overloaded, TooLarge, Unavailable
 from vantage3d.grounder import Grounder

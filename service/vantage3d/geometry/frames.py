@@ -31,6 +31,8 @@ AXES: dict[str, Vector] = {
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 
 _STEEPEST_GAZE = math.radians(89)
+_WIDEST_SCENE = 1e5
+"""Metres. The models' single precision is lost, and then overflows, in a wider one."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,8 @@ class Frame:
     def pose_to_room(self, position: Vector, direction: Vector) -> Pose:
         """A speaker's place and heading. A gaze of no length, or within a degree of vertical, has no left or right."""
         x, y, _ = self.points_to_room(position).tolist()
+        if math.hypot(x, y) > _WIDEST_SCENE:
+            raise InvalidInput(f"The viewpoint's `position` is {math.hypot(x, y):.3g} m from the scene.")
         east, north, up = self.directions_to_room(direction).tolist()
         if not math.hypot(east, north) > abs(up) / math.tan(_STEEPEST_GAZE):
             raise InvalidInput("The viewpoint's `direction` is vertical or zero, so it has no left or right.")
@@ -149,7 +153,10 @@ class Frame:
         cos, sin = np.cos(yaws)[:, None], np.sin(yaws)[:, None]
         x, y, z = edges[:, 0], edges[:, 1], edges[:, 2]
         upright_edges = np.stack([cos * x + sin * y, cos * y - sin * x, z], axis=1)
-        return self.points_to_room(centers), np.abs(upright_edges).sum(axis=2), yaws
+        centers, sizes = self.points_to_room(centers), np.abs(upright_edges).sum(axis=2)
+        if (span := max(np.ptp(centers, axis=0).max(), sizes.max())) > _WIDEST_SCENE:
+            raise InvalidInput(f"The boxes span {span:.3g} m, which no building does. Check them, and `units`.")
+        return centers, sizes, yaws
 
     def box_to_caller(self, center: Iterable[float], size: Iterable[float], yaw: float) -> Box:
         """An upright box of the room, spelled with the least rotation: with y up, `size[1]` is its height."""

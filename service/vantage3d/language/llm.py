@@ -77,7 +77,7 @@ class LlmExpander:
         key = settings.llm_api_key
         self._http = httpx2.AsyncClient(
             base_url=str(settings.llm_url),
-            headers={} if key is None else {"Authorization": f"Bearer {key.get_secret_value().strip()}"},
+            headers={} if key is None else {b"Authorization": f"Bearer {key.get_secret_value().strip()}".encode()},
             timeout=None,
         )
         self._flights: dict[str, asyncio.Task[Expansion]] = {}

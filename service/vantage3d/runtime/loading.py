@@ -1,7 +1,6 @@
 """Load a model store whole: on a device that works, and tried before anyone relies on it."""
 
 import contextlib
-import ctypes
 import logging
 import sys
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ import numpy as np
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import ModelStoreError
+from vantage3d.runtime.cuda import load_cuda_libraries
 from vantage3d.runtime.models import NETWORKS, GroundingModels
 from vantage3d.runtime.sessions import Device
 from vantage3d.runtime.snapshot import StoreSnapshot
@@ -46,7 +46,7 @@ class LoadedModels:
             # ONNX Runtime prints its complaints on stdout, which belongs to the answer.
             with contextlib.redirect_stdout(sys.stderr):
                 if not _is_all_torchscript(store):
-                    _load_cuda_libraries()
+                    load_cuda_libraries()
                 models = cls(store, "cuda", settings.threads)
         except ModelStoreError as error:
             if settings.device == "cuda":
@@ -99,17 +99,3 @@ def _as_store_error() -> Iterator[None]:
 
 def _is_all_torchscript(store: ModelStore) -> bool:
     return all(store.entry(name).manifest.runtime == "torchscript" for name in (*NETWORKS, "labeller") if name in store)
-
-
-def _load_cuda_libraries() -> None:
-    import onnxruntime  # after `sessions`, which turns its telemetry off
-
-    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
-        raise ModelStoreError("this build of ONNX Runtime has no CUDA.")
-    try:
-        status = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1").cuInit(0)
-    except OSError:
-        raise ModelStoreError("no NVIDIA driver is installed.") from None
-    if status != 0:
-        raise ModelStoreError(f"the NVIDIA driver finds no usable GPU (CUDA error {status}).")
-    onnxruntime.preload_dlls()

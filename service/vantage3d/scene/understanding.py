@@ -21,6 +21,7 @@ from vantage3d.schemas.answers import BoxInfo, FrameInfo, SceneObject
 from vantage3d.schemas.requests import GivenObject, SceneRequest
 
 KEPT_POINTS = 200_000
+_FARTHEST_BOXES = 20.0
 _DESCRIPTION = {"objects", "up", "units", "handedness"}
 
 
@@ -58,6 +59,7 @@ def understand_points(request: SceneRequest, key: str, store: ModelStore, max_po
     detector = Detector(store, device="cpu", threads=threads)
     if request.objects:
         boxes, table = _bring_in(request.objects, frame)
+        _check_overlap(cloud, table)
         table, rows = detector.describe(cloud, table)
         return _given_scene(request, key, frame, boxes, table, _keep(cloud, rows))
     found = detector.detect(cloud)
@@ -104,6 +106,14 @@ def _bring_in(objects: Sequence[GivenObject], frame: Frame) -> tuple[list[Box], 
         for given in objects
     )
     return boxes, ObjectTable(*frame.boxes_to_room(boxes), colors, labels)
+
+
+def _check_overlap(cloud: Cloud, table: ObjectTable) -> None:
+    """Refuse boxes that are all far from the points: the frame that the points give would misplace them."""
+    low, high = cloud.points.min(axis=0), cloud.points.max(axis=0)
+    gap = np.linalg.norm(table.centers - table.centers.clip(low, high), axis=1).min()
+    if gap > _FARTHEST_BOXES:
+        raise InvalidInput(f"The nearest box is {gap:.3g} m from the points. Send both in one frame and one unit.")
 
 
 def _given_scene(

@@ -1,0 +1,78 @@
+"""The parts of a received body, JSON or multipart, as a request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic_core import from_json
+
+from vantage3d.api.problems import MalformedBody
+from vantage3d.clouds import cloud_from_rows, write_ply
+from vantage3d.errors import InvalidInput
+from vantage3d.schemas.requests import SceneRequest
+from vantage3d.schemas.typed import typed_value
+from vantage3d.settings import Settings
+
+Request = TypeVar("Request", bound=SceneRequest)
+
+SCAN = "point_cloud"
+WHOLE = ""
+"""The name of a JSON body's one part."""
+_TEXT_FIELDS = {"utterance", "scene_id", "model", "handedness"}
+_SHORT_FIELDS = {"up", "units", "top_k"}
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A received body: each part's bytes or the file that holds them. It can be sent to a child process."""
+
+    contents: dict[str, bytes | Path] = field(default_factory=dict)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether there is more to parse, the scan aside, than the event loop should."""
+        return any(isinstance(content, Path) for name, content in self.contents.items() if name != SCAN)
+
+    def parse(self, kind: type[Request], settings: Settings) -> Request:
+        request = kind.parse(self._fields(), max_objects=settings.max_objects)
+        spooled = self.contents.get("points", self.contents.get(WHOLE))
+        if request.points is None or not isinstance(spooled, Path):
+            return request
+        # Many points stay on disk, out of the memory of the process that serves.
+        path = spooled.with_name("points.ply")
+        path.write_bytes(write_ply(cloud_from_rows(request.points, max_points=settings.max_points)))
+        return request.model_copy(update={"points": None, SCAN: path})
+
+    def _fields(self) -> Mapping[str, Any]:
+        if WHOLE in self.contents:
+            fields = _json(_bytes(self.contents[WHOLE]), "The body")
+            if not isinstance(fields, dict):
+                raise InvalidInput("The body should be a JSON object.")
+            return fields
+        return {name: _value(name, content) for name, content in self.contents.items() if content != b""}
+
+
+def _bytes(content: bytes | Path) -> bytes:
+    return content.read_bytes() if isinstance(content, Path) else content
+
+
+def _json(text: bytes, subject: str) -> Any:
+    try:
+        return from_json(text.removeprefix(b"\xef\xbb\xbf"))
+    except ValueError as error:
+        raise MalformedBody(f"{subject} is not valid JSON: {error}.") from None
+
+
+def _value(name: str, content: bytes | Path) -> Any:
+    if name == SCAN:
+        return content
+    text = _bytes(content)
+    if name in _SHORT_FIELDS:
+        return typed_value(text.decode(errors="replace"))
+    if name not in _TEXT_FIELDS:
+        return _json(text, f"`{name}`")
+    try:
+        return text.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise MalformedBody(f"`{name}` is not UTF-8.") from None
