@@ -39,7 +39,7 @@ def test_a_picture_has_patches_of_its_own_by_step_or_by_colour(difference):
 def test_patches_measure_the_same_area_at_any_density(density):
     patches, _ = patches_of(wall_with_picture(density)[0])
     assert patches.areas.sum() == pytest.approx(6, rel=0.25)
-    assert 15 < len(patches) < 90
+    assert 10 < len(patches) < 60
 
 
 def test_normals_agree_with_lapack():

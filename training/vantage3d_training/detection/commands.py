@@ -60,7 +60,7 @@ def prepare(
 
 def synthesize_rooms(
     out: Annotated[Path, typer.Option("--out", "--to", help="The data folder to write.")] = RUNS / "rooms",
-    count: Annotated[int, typer.Option(min=1)] = 1900,
+    count: Annotated[int, typer.Option(min=1)] = 1300,
     data: OptionalData = None,
     procedural: Annotated[bool, typer.Option("--procedural", help="Use nothing from the data folder.")] = False,
     catalogues: Catalogues = DEBIAN_CATALOGUES,

@@ -82,6 +82,16 @@ class Example:
         names = np.concatenate([example.names for example in examples])
         return cls(joined, np.concatenate(owners), np.concatenate(lows), np.concatenate(highs), names)
 
+    def padded(self, multiple: int) -> Self:
+        """The example with specks that touch nothing and belong to nothing, up to a multiple of so many patches."""
+        count, extra = len(self.patches), -len(self.patches) % multiple
+        arrays = {name: np.concatenate([a, a[:1].repeat(extra, axis=0)]) for name, a in vars(self.patches).items()}
+        arrays["neighbours"][count:] = np.arange(count, count + extra)[:, None, None]
+        arrays["areas"][count:] = 1e-5
+        for name in ("centers", "lows", "highs", "sheet_lows", "sheet_highs"):
+            arrays[name][count:, 1] += _ROOM_PITCH
+        return replace(self, patches=Patches(**arrays), owners=np.r_[self.owners, np.full(extra, -1)])
+
     def varied(self, rng: np.random.Generator) -> Self:
         """The example turned, mirrored, stretched and lit anew."""
         axes = np.eye(3)[[1, 0, 2] if rng.random() < 0.5 else [0, 1, 2]] * np.r_[rng.choice([-1, 1], 2), 1]

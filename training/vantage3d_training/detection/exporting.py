@@ -25,9 +25,9 @@ from vantage3d_training.detection.networks import DetectorConfig, DetectorNetwor
 from vantage3d_training.detection.scans import Scan, is_for_tuning, training_scans
 from vantage3d_training.detection.scoring import Outcome
 from vantage3d_training.detection.training import CHECKPOINT, Recipe
-from vantage3d_training.exportable import Exportable
+from vantage3d_training.export.exportable import Exportable
 from vantage3d_training.fitting import read_checkpoint
-from vantage3d_training.onnx_export import export_onnx, load_weights
+from vantage3d_training.export.to_onnx import export_onnx, load_weights
 
 _PER_PROPOSAL = ("members", "bounds", "cohesion")
 _MOST_TUNING_SCANS = 40

@@ -7,13 +7,13 @@ import torch
 from numpy.typing import NDArray
 from scipy.sparse import vstack
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, nll_loss
 
 from vantage3d.scene.detection.proposals import LINKED_RANGES, STRUCTURE, Links, Proposals, membership
 from vantage3d_training.detection.examples import Example
 from vantage3d_training.detection.networks import DetectorNetworks, PatchOutputs, bounds_iou
 
-_MOST_PROPOSALS = 400
+_PROPOSALS = 320
 _UNKNOWN = -100
 
 
@@ -27,12 +27,14 @@ def detector_losses(networks: DetectorNetworks, batch: Example, rng: np.random.G
     patches: PatchOutputs = networks.patches(**inputs)
 
     links = Links.from_affinities(batch.patches, patches.affinities.detach().sigmoid().cpu().numpy())
-    structure = patches.patch_labels.detach().softmax(-1)[:, : len(STRUCTURE)].sum(-1).cpu().numpy()
+    patches = patches._replace(patch_labels=patches.patch_labels.log_softmax(-1))
+    structure = patches.patch_labels.detach()[:, : len(STRUCTURE)].exp().sum(-1).cpu().numpy()
     found = Proposals.from_beliefs(batch.patches, links, patches.votes.detach().cpu().numpy(), structure)
-    found = found.take(rng.permutation(len(found))[:_MOST_PROPOSALS])
     is_object = ~np.isin(batch.names, STRUCTURE)
     owned = np.flatnonzero(np.r_[is_object, False][batch.owners])
     objects, groups = np.unique(batch.owners[owned], return_inverse=True)
+    if len(found):  # as many as round the count, so that few shapes occur
+        found = found.take(np.resize(rng.permutation(len(found)), _PROPOSALS + -len(objects) % 64))
     members = vstack([found.members, membership(groups, owned, len(objects), len(batch.patches))], format="csr")
     losses = _patch_losses(patches, batch, truth["labels"], truth["bounds"], is_object)
     if not len(objects):
@@ -61,6 +63,7 @@ def detector_losses(networks: DetectorNetworks, batch: Example, rng: np.random.G
 def _patch_losses(
     outputs: PatchOutputs, batch: Example, labels: Tensor, bounds: Tensor, is_object: NDArray[np.bool_]
 ) -> dict[str, Tensor]:
+    """`outputs` has its labels as log chances."""
     owners, known = batch.owners, batch.owners >= 0
     on_object = known & is_object[owners]
     # A small object counts for more than its few patches, and a wall for less than its many.
@@ -78,10 +81,9 @@ def _patch_losses(
     truth = _tensors(arrays, labels.device)
     goal = bounds[truth["owners"]]
     strays = ((outputs.votes - goal).abs() / (goal[:, 3:] - goal[:, :3] + 0.2).repeat(1, 2)).log1p().mean(-1)
-    mislabelled = cross_entropy(outputs.patch_labels, labels[truth["owners"]], reduction="none")
-    structure = outputs.patch_labels[:, : len(STRUCTURE)].logsumexp(-1) - outputs.patch_labels[
-        :, len(STRUCTURE) :
-    ].logsumexp(-1)
+    mislabelled = nll_loss(outputs.patch_labels, labels[truth["owners"]], reduction="none")
+    structure = outputs.patch_labels[:, : len(STRUCTURE)].logsumexp(-1).clamp(max=-1e-5)
+    structure = structure - (-structure.expm1()).log()
     mistaken = binary_cross_entropy_with_logits(structure, (truth["object_weights"] == 0).float(), reduction="none")
     unlinked = binary_cross_entropy_with_logits(outputs.affinities, truth["same"], reduction="none")
     return {

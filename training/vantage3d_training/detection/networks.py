@@ -19,7 +19,7 @@ class DetectorConfig:
     """The vocabulary: walls, floor and ceiling first."""
     width: int = 96
     """Of a patch's state."""
-    message_width: int = 48
+    message_width: int = 64
     pair_width: int = 32
     """Of the encoded geometry of a pair of patches."""
     ranges: tuple[int, ...] = (0, 1, 0, 2, 1, 0, 2, 1)
@@ -45,15 +45,13 @@ class ProposalOutputs(NamedTuple):
 
 def bounds_iou(one: Float[Tensor, "... 6"], other: Float[Tensor, "... 6"], slack: float = _SLACK) -> Tensor:
     """The IoU of boxes given as their least and greatest corners."""
-    shared = torch.minimum(one[..., 3:], other[..., 3:]) - torch.maximum(one[..., :3], other[..., :3])
-    overlap = _volume(shared + slack)
-    volumes = _volume(one[..., 3:] - one[..., :3] + slack) + _volume(other[..., 3:] - other[..., :3] + slack)
-    return overlap / (volumes - overlap + 1e-9)
-
-
-def _volume(sizes: Tensor) -> Tensor:
-    x, y, z = sizes.clamp(min=0.0).unbind(-1)
-    return x * y * z
+    overlap = volume = its_volume = one.new_ones(())
+    for axis in range(3):  # a CPU is slow along an axis of three
+        low, high, its_low, its_high = one[..., axis], one[..., axis + 3], other[..., axis], other[..., axis + 3]
+        overlap = overlap * (torch.minimum(high, its_high) - torch.maximum(low, its_low) + slack).clamp(min=0.0)
+        volume = volume * (high - low + slack).clamp(min=0.0)
+        its_volume = its_volume * (its_high - its_low + slack).clamp(min=0.0)
+    return overlap / (volume + its_volume - overlap + 1e-9)
 
 
 def _squash(lengths: Tensor, scale: float) -> Tensor:
@@ -84,13 +82,13 @@ class _Block(nn.Module):
         self.before, self.between = nn.LayerNorm(config.width), nn.LayerNorm(config.width)
         self.ends = nn.Linear(config.width, 2 * config.message_width)
         self.pair = nn.Linear(config.pair_width, config.message_width, bias=False)
-        self.heard = nn.Linear(2 * config.message_width, config.width)
+        self.heard = nn.Linear(config.message_width, config.width)
         self.feed_forward = _mlp(config.width, 2 * config.width, config.width)
 
     def forward(self, states: Tensor, neighbours: Tensor, pairs: Tensor) -> Tensor:
         sender, receiver = self.ends(self.before(states)).chunk(2, dim=-1)
-        messages = (_gather(sender.contiguous(), neighbours) + self.pair(pairs)).add_(receiver[:, None]).relu_()
-        states = states + self.heard(torch.cat([_greatest(messages), messages.sum(dim=1) / 4], dim=-1))
+        messages = self.pair(pairs).add_(_gather(sender.contiguous(), neighbours))
+        states = states + self.heard((_greatest(messages) + receiver).relu_())
         return states + self.feed_forward(self.between(states))  # type: ignore[no-any-return]
 
 
@@ -107,7 +105,10 @@ class PatchNetwork(nn.Module):
         self.label = nn.Linear(config.width, len(config.labels))
         self.vote = _mlp(config.width, config.width, 6)
         self.link_ends = nn.Linear(config.width, 3 * config.pair_width)
-        self.link = _mlp(2 * config.pair_width + 1, config.pair_width, 1)
+        self.link_difference = nn.Linear(config.pair_width, config.pair_width, bias=False)
+        self.link_pair = nn.Linear(config.pair_width, config.pair_width, bias=False)
+        self.link_agreement = nn.Parameter(0.2 * torch.randn(config.pair_width))
+        self.link = nn.Linear(config.pair_width, 1)
 
     def forward(
         self,
@@ -157,9 +158,12 @@ class PatchNetwork(nn.Module):
     def _affinities(self, states: Tensor, votes: Tensor, neighbours: Tensor, pairs: Tensor) -> Tensor:
         identity, sender, receiver = (part.contiguous() for part in self.link_ends(states).chunk(3, dim=-1))
         difference = (identity[:, None] - _gather(identity, neighbours)).abs()
-        meeting = (_gather(sender, neighbours) + receiver[:, None] + pairs).relu_()
+        meeting = _gather(sender, neighbours) + receiver[:, None] + self.link_pair(pairs)
         agreement = 4 * bounds_iou(votes[:, None], _gather(votes, neighbours))[..., None].to(meeting.dtype)
-        return self.link(torch.cat([difference, meeting, agreement], dim=-1))[..., 0]  # type: ignore[no-any-return]
+        hidden = (
+            self.link_difference(difference).add_(meeting).addcmul_(agreement, self.link_agreement.to(meeting.dtype))
+        )
+        return self.link(hidden.relu_())[..., 0]  # type: ignore[no-any-return]
 
 
 def _pair_features(places: Tensor, neighbours: Tensor, contacts: Tensor) -> Float[Tensor, "n k 16"]:

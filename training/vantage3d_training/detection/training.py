@@ -33,7 +33,7 @@ class Recipe:
     """A folder of real scans."""
     generated: tuple[str, ...] = ()
     """Folders of generated rooms."""
-    steps: int = 11_000
+    steps: int = 6000
     seed: int = 0
     batch_patches: int = 1500
     """Rooms join a batch until it has this many patches."""
@@ -74,7 +74,7 @@ def train_detector(run_dir: Path, recipe: Recipe, *, cache: Path | None = None) 
         "licence": RESEARCH_LICENCE if RESEARCH_LICENCE in licences else ", ".join(sorted(licences)),
         "data": f"{scans} real scans and {len(generated)} generated rooms",
     }
-    schedule = Schedule(recipe.steps, rate=4e-3, weight_decay=0.05, decay=0.6, seed=recipe.seed)
+    schedule = Schedule(recipe.steps, rate=4e-3, weight_decay=0.05, decay=0.55, seed=recipe.seed)
     fit(networks, losses, schedule, run_dir / CHECKPOINT, description)
 
 
@@ -102,4 +102,4 @@ def _batch(rng: np.random.Generator, real: Sequence[Example], generated: Sequenc
     while sum(len(room.patches) for room in rooms) < recipe.batch_patches:
         pool = real if real and (not generated or rng.random() < recipe.real_share) else generated
         rooms.append(pool[rng.integers(len(pool))].varied(rng))
-    return Example.side_by_side(rooms)
+    return Example.side_by_side(rooms).padded(128)  # a CPU compiles its matrix products anew for each new shape

@@ -1,5 +1,6 @@
 """The demo room: a bedroom of pieces from Debian's furniture pack and of shapes made in code."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,8 @@ _WALLS = [
 
 def demo_layout() -> list[Slot]:
     """Where everything stands. No generated room has this layout."""
-    layout = shell(_SIZE, np.array([0.86, 0.83, 0.76]), np.array([0.62, 0.48, 0.34]))
+    bare = shell(_SIZE, np.array([0.86, 0.83, 0.76]), np.array([0.62, 0.48, 0.34]))
+    layout = [replace(slot, shape="plain") for slot in bare]
     for wall, items in enumerate(_WALLS):
         layout += against_wall(items, _SIZE, wall, 0)
     return layout

@@ -23,7 +23,7 @@ class Slot:
     color: Floats | None = None
     """Mean RGB, 0-1. `None` keeps the shape's own."""
     shape: str | None = None
-    """The name of the one shape to use."""
+    """The name of the one shape to use, as it is: neither warped nor patterned."""
 
     @property
     def kind(self) -> str:
