@@ -11,10 +11,10 @@ from pathlib import Path
 
 from vantage3d import Grounder
 from vantage3d.errors import InvalidInput
-from vantage3d_training.detection.scans import training_scans
+from vantage3d_training.data.folders import training_scans
 from vantage3d_training.evaluation.asking import objects_of
 from vantage3d_training.grounding.corpus import Corpus
-from vantage3d_training.paper.samples import a_few
+from vantage3d_training.grounding.paper.samples import a_few
 
 
 def main():

@@ -44,7 +44,7 @@ def test_sentences_read_alike_however_a_spreadsheet_saved_them(own, saved):
         ("language/sentences.csv", HEADER.encode() + b"room0-1,2,\n", "line 2: The utterance has no word"),
         ("language/sentences.csv", HEADER.encode() + b"room0-1,2,caf\xe9\n", "not UTF-8"),
         ("objects/train.jsonl", b'{"scan_id": "a", "objects": [{"id": 1}]}', "line 1: objects.0.label"),
-        ("objects/train.jsonl", b'{"scan_id": "a",\n"objects": []}', "line 1 is not one scan"),
+        ("objects/train.jsonl", b'{"scan_id": "a",\n"objects": []}', "line 1 is not one JSON value"),
         ("objects/train.jsonl", b'{"scan_id": "a", "objects": []}\n' * 2, "listed twice"),
     ],
 )

@@ -10,8 +10,8 @@ from vantage3d.demo import DEMO_ROOM
 from vantage3d.errors import InvalidInput, ModelStoreError
 from vantage3d.runtime.store import ModelStore
 from vantage3d.runtime.torchscript import ScriptSession
-from vantage3d_training.exportable import Exportable
-from vantage3d_training.forms import network_files
+from vantage3d_training.export.exportable import Exportable
+from vantage3d_training.export.forms import network_files
 
 
 class Numbered(nn.Module):

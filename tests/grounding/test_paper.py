@@ -15,8 +15,8 @@ from vantage3d.runtime.point_sets import Sampling
 from vantage3d.runtime.store import ModelStore
 from vantage3d_training.fitting import read_checkpoint
 from vantage3d_training.grounding.corpus import Corpus
+from vantage3d_training.grounding.paper.training import PublishedSchedule
 from vantage3d_training.models.overlap import generalised_iou
-from vantage3d_training.paper.training import PublishedSchedule
 
 SMALL = {
     "viewrefer": ("width=64", "blocks=1", "feed_forward=64", "channels=8", "points=64"),

@@ -8,11 +8,14 @@ import typer
 
 from vantage3d.errors import InvalidInput
 from vantage3d.runtime.store import ModelStore, Runtime
+from vantage3d_training.data.commands import prepare
 from vantage3d_training.detection import commands as detection
 from vantage3d_training.evaluation import commands as evaluation
+from vantage3d_training.export.publishing import export_store, has_checkpoints
 from vantage3d_training.grounding import commands as grounding
 from vantage3d_training.options import RUNS, store_at
-from vantage3d_training.publishing import export_store, has_checkpoints
+from vantage3d_training.synthesis import commands as synthesis
+from vantage3d_training.synthesis.rooms import commands as rooms
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 train = typer.Typer(no_args_is_help=True, help="Train a model, or go on from its checkpoint.")
@@ -22,7 +25,7 @@ app.add_typer(train, name="train")
 app.add_typer(synthesize, name="synthesize")
 app.add_typer(evaluate, name="evaluate")
 
-app.command("prepare")(detection.prepare)
+app.command("prepare")(prepare)
 train.command("text")(grounding.train_text)
 train.command("labeller")(grounding.train_labeller)
 for _name, _paper in (("viewrefer", "ViewRefer"), ("vppnet", "VPP-Net")):
@@ -31,10 +34,10 @@ for _name, _paper in (("viewrefer", "ViewRefer"), ("vppnet", "VPP-Net")):
 train.command("detector")(detection.train_detector)
 train.command("finetune")(grounding.finetune)
 train.command("ablations")(grounding.train_ablations)
-synthesize.command("rooms")(detection.synthesize_rooms)
-synthesize.command("viewpoints")(grounding.synthesize_viewpoints)
-synthesize.command("expansions")(grounding.synthesize_expansions)
-synthesize.command("demo")(detection.synthesize_demo)
+synthesize.command("rooms")(rooms.synthesize_rooms)
+synthesize.command("viewpoints")(synthesis.synthesize_viewpoints)
+synthesize.command("expansions")(synthesis.synthesize_expansions)
+synthesize.command("demo")(rooms.synthesize_demo)
 for _name, (_, _help) in evaluation.BENCHMARKS.items():
     evaluate.command(_name, help=_help)(evaluation.evaluate)
 evaluate.command("view-scores")(evaluation.view_scores)

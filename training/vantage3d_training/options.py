@@ -10,6 +10,7 @@ from vantage3d.runtime.store import ModelStore
 RUNS = Path("runs")
 
 Data = Annotated[Path, typer.Option(envvar="VANTAGE3D_DATA", help="The data folder.")]
+OptionalData = Annotated[Path | None, typer.Option(envvar="VANTAGE3D_DATA", help="The data folder, if there is one.")]
 Runs = Annotated[Path, typer.Option(help="Where checkpoints are kept. A run that is there goes on.")]
 Steps = Annotated[int, typer.Option(min=1, help="The length of the whole run.")]
 Seed = Annotated[int, typer.Option(min=0)]

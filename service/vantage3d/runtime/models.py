@@ -22,8 +22,9 @@ from vantage3d.runtime.point_sets import PointSets
 from vantage3d.runtime.prediction import Prediction
 from vantage3d.runtime.question import MAX_OBJECTS, Inputs, rows_that_matter, stack_fields
 from vantage3d.runtime.sessions import Device, open_network
+from vantage3d.runtime.speaker import viewpoint
 from vantage3d.runtime.store import Entry, ModelStore
-from vantage3d.runtime.verdict import Calibration, Outputs, chance_of_found, viewpoint
+from vantage3d.runtime.verdict import Calibration, Outputs, chance_of_found
 from vantage3d.scene.scene import KeptPoints
 from vantage3d.scene.table import ObjectTable
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from rich.console import Console
 from rich.progress import track
 
@@ -15,6 +15,7 @@ from vantage3d.language.expansion import Texts
 from vantage3d.language.llm import LlmExpander
 from vantage3d.settings import Settings
 from vantage3d.storage.opening import open_storage
+from vantage3d_training.data.json_lines import read_lines
 
 _FAILURES_IN_A_ROW = 100
 
@@ -29,14 +30,7 @@ def read_expansions(path: Path) -> dict[str, Texts]:
     """By utterance. A last line that a stopped run left unfinished is passed over."""
     if not path.is_file():
         raise InvalidInput(f"There is no {path}: run `vantage3d synthesize expansions` first.")
-    expansions = {}
-    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], start=1):
-        try:
-            texts = _Line.model_validate_json(line).texts
-        except ValidationError as error:
-            raise InvalidInput(f"{path}, line {number}: {error.errors()[0]['msg']}.") from None
-        expansions[texts[0]] = texts
-    return expansions
+    return {line["texts"][0]: tuple(line["texts"]) for line in read_lines(path, _Line, whole_only=True)}
 
 
 def write_expansions(utterances: Iterable[str], settings: Settings, path: Path, *, callers: int) -> tuple[int, int]:

@@ -9,10 +9,10 @@ import numpy as np
 
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.geometry.upright import aligned_iou, hull_sizes
+from vantage3d.scene.detection.proposals import STRUCTURE
 from vantage3d.scene.table import Guesses, ObjectTable
 from vantage3d_training.data.tables import LabelledScan
 
-STRUCTURE = ("wall", "floor", "ceiling")
 CLASSIFIER_SCORE = 0.65
 
 

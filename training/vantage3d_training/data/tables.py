@@ -1,18 +1,18 @@
 """The labelled object tables, and the split of their rooms."""
 
-import json
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, NonNegativeFloat, ValidationError
+from pydantic import BaseModel, NonNegativeFloat
 
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Floats
 from vantage3d.language.words import plain_name
 from vantage3d.scene.table import ObjectTable
+from vantage3d_training.data.json_lines import read_lines
 
 
 @dataclass(frozen=True)
@@ -47,19 +47,9 @@ class _Line(BaseModel):
 def read_rows(path: Path) -> dict[str, list[dict[str, Any]]]:
     """The objects of each scan of a `.jsonl` table, as they are written."""
     scans = {}
-    for number, line in enumerate(path.read_bytes().splitlines(), start=1):
-        if not line.strip():
-            continue
-        try:
-            scan = json.loads(line)
-            _Line.model_validate(scan)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise InvalidInput(f"{path}, line {number}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
-        except ValueError as error:
-            raise InvalidInput(f"{path}, line {number} is not one scan as JSON in UTF-8: {error}.") from None
+    for scan in read_lines(path, _Line):
         if scan["scan_id"] in scans:
-            raise InvalidInput(f"{path}, line {number}: the scan '{scan['scan_id']}' is listed twice.")
+            raise InvalidInput(f"{path}: the scan '{scan['scan_id']}' is listed twice.")
         scans[scan["scan_id"]] = scan["objects"]
     return scans
 

@@ -6,15 +6,18 @@ import io
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel
 
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Bools
 from vantage3d.geometry.pose import Pose
 from vantage3d.language.words import check_utterance
+from vantage3d_training.data.json_lines import read_lines
 from vantage3d_training.data.tables import LabelledScan
 
 Scans = Mapping[str, LabelledScan]
@@ -45,6 +48,20 @@ class Utterance:
     """Whether Nr3D's listener picked the right object."""
     tokens: tuple[str, ...] = ()
     """The data set's own, spelling corrected, which its view-dependent split is defined on."""
+
+
+class _About(BaseModel):
+    scene_id: str
+    object_id: int
+
+
+class _Camera(_About):
+    position: tuple[float, float, float]
+    lookat: tuple[float, float, float]
+
+
+class _Phrases(_About):
+    phrases: list[str]
 
 
 def read_referit(path: Path, scans: Scans, *, strict: bool = False) -> list[Utterance]:
@@ -109,21 +126,17 @@ def read_scanrefer(path: Path, scans: Scans) -> list[Utterance]:
 def read_cameras(path: Path, scans: Scans) -> dict[tuple[str, int], list[Pose]]:
     """Where people stood to describe each object, by scan and row."""
     cameras = defaultdict(list)
-    for scan, target, row in _about(_json_lines(path), scans):
+    for scan, target, row in _about(read_lines(path, _Camera), scans):
         cameras[scan.scan_id, target].append(_camera(row))
     return dict(cameras)
 
 
 def read_phrases(path: Path, scans: Scans) -> dict[tuple[str, int], list[str]]:
     """What people called each object ("tall cabinet"), by scan and row."""
-    return {(scan.scan_id, target): row["phrases"] for scan, target, row in _about(_json_lines(path), scans)}
+    return {(scan.scan_id, target): row["phrases"] for scan, target, row in _about(read_lines(path, _Phrases), scans)}
 
 
-def _json_lines(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
-
-
-def _about(rows: list[dict[str, Any]], scans: Scans) -> Iterator[tuple[LabelledScan, int, dict[str, Any]]]:
+def _about(rows: Iterable[dict[str, Any]], scans: Scans) -> Iterator[tuple[LabelledScan, int, dict[str, Any]]]:
     for row in rows:
         scan = scans.get(row["scene_id"])
         if scan is not None and int(row["object_id"]) in scan.ids:

@@ -1,17 +1,19 @@
 """Questions as a caller would send them, in process or to a running server."""
 
-import json
-import urllib.request
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import httpx2
 import numpy as np
+from pydantic import SecretStr
 from rich.console import Console
 from rich.progress import track
 
 from vantage3d import Grounder
+from vantage3d.errors import Unavailable
 from vantage3d.schemas.answers import Answer
 from vantage3d_training.data.mistakes import CLASSIFIER_SCORE
 from vantage3d_training.data.tables import LabelledScan
@@ -62,16 +64,24 @@ class InProcess:
 class OverHttp:
     url: str
     model: str | None
+    api_key: SecretStr | None
 
     def __call__(self, requests: Sequence[Request]) -> list[Answer]:
-        with ThreadPoolExecutor(_CALLERS) as callers:
-            return _collected(callers.map(self._post, requests), len(requests))
+        headers = {"Authorization": f"Bearer {self.api_key.get_secret_value()}"} if self.api_key else {}
+        with (
+            httpx2.Client(base_url=self.url, headers=headers, timeout=120) as http,
+            ThreadPoolExecutor(_CALLERS) as pool,
+        ):
+            return _collected(pool.map(partial(self._post, http), requests), len(requests))
 
-    def _post(self, request: Request) -> Answer:
-        body = json.dumps({**request, "model": self.model}).encode()
-        call = urllib.request.Request(f"{self.url.rstrip('/')}/ground", body, {"Content-Type": "application/json"})
-        with urllib.request.urlopen(call, timeout=120) as response:
-            return Answer.model_validate_json(response.read())
+    def _post(self, http: httpx2.Client, request: Request) -> Answer:
+        try:
+            response = http.post("ground", json={**request, "model": self.model})
+        except httpx2.TransportError as error:
+            raise Unavailable(f"{self.url} does not answer: {error}") from None
+        if response.is_error:
+            raise Unavailable(f"{self.url} answered {response.status_code}: {response.text[:300]}")
+        return Answer.model_validate_json(response.content)
 
 
 def _collected(answers: Iterable[Answer], count: int) -> list[Answer]:

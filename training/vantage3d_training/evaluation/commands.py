@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from vantage3d import Grounder
@@ -14,8 +13,9 @@ from vantage3d.errors import InvalidInput
 from vantage3d_training.evaluation import benchmarks, robustness
 from vantage3d_training.evaluation.asking import Ask, InProcess, OverHttp
 from vantage3d_training.evaluation.benchmarks import Figures, Split
-from vantage3d_training.evaluation.predictions import Recording, view_scores_by_block, write_lines
+from vantage3d_training.evaluation.predictions import Recording, write_lines
 from vantage3d_training.evaluation.report import write_report
+from vantage3d_training.evaluation.view_scores import scores_of_the_true_view, view_scores_by_block
 from vantage3d_training.options import RUNS, Data, Store, store_at
 
 Benchmark = Callable[[Split, Ask], Figures]
@@ -63,7 +63,7 @@ def evaluate(
     if url and name == "end-to-end":
         raise InvalidInput("end-to-end runs in process only: leave out --url.")
     with Grounder(model_store=model_store) as grounder:
-        recording = Recording(OverHttp(url, model) if url else InProcess(grounder, model))
+        recording = Recording(OverHttp(url, model, grounder.settings.api_key) if url else InProcess(grounder, model))
         figures = BENCHMARKS[name][0](split, recording)
     if not recording.answers:
         raise InvalidInput(f"{data} has no utterance for this benchmark.")
@@ -91,9 +91,5 @@ def view_scores(
     with Grounder(model_store=model_store) as grounder:
         lines = list(view_scores_by_block(grounder, utterances, data / "scans" / ("train" if set_aside else "dev")))
     write_lines(to, lines)
-    true = [np.cos(np.subtract(line["view_headings"], line["true_headings"])).argmax() for line in lines]
-    scores = [
-        np.array([*line["by_block"], line["view_scores"]])[:, view] for line, view in zip(lines, true, strict=True)
-    ]
-    *by_block, final = np.mean(scores, axis=0).round(3).tolist()
+    *by_block, final = scores_of_the_true_view(lines)
     typer.echo(json.dumps({"utterances": len(lines), "true_view_by_block": by_block, "true_view_in_answer": final}))

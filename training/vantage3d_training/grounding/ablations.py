@@ -17,7 +17,7 @@ from vantage3d_training.evaluation.asking import InProcess
 from vantage3d_training.evaluation.benchmarks import Split
 from vantage3d_training.fitting import Schedule
 from vantage3d_training.grounding import training
-from vantage3d_training.grounding.export import export_grounders
+from vantage3d_training.grounding.exporting import export_grounders
 from vantage3d_training.grounding.stream import Stream
 from vantage3d_training.models.prototypes import Pooling
 from vantage3d_training.models.viewrefer import ViewReferConfig

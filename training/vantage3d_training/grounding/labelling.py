@@ -14,9 +14,10 @@ from torch.nn import functional
 
 from vantage3d.runtime.naming import Labeller, LabellerInputs
 from vantage3d.runtime.question import pad, stack_fields
+from vantage3d.scene.detection.proposals import STRUCTURE
 from vantage3d_training import workers
 from vantage3d_training.data.augmentation import jittered, mirrored_table, without_color
-from vantage3d_training.data.mistakes import STRUCTURE, Mistakes, Sighting
+from vantage3d_training.data.mistakes import Mistakes, Sighting
 from vantage3d_training.data.tables import LabelledScan, room_of
 from vantage3d_training.fitting import Schedule, fit, mixed_precision, read_checkpoint
 from vantage3d_training.models.labeller import LabellerConfig, LabellerNetwork

@@ -16,8 +16,9 @@ from vantage3d.language.views import depends_on_view, mirrored, sets_own_view
 from vantage3d.language.words import split_words
 from vantage3d.runtime.layout import Layout
 from vantage3d.runtime.question import Inputs, relevance
+from vantage3d.scene.detection.proposals import STRUCTURE
 from vantage3d_training.data import augmentation
-from vantage3d_training.data.mistakes import STRUCTURE, Sighting
+from vantage3d_training.data.mistakes import Sighting
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.grounding.corpus import Corpus
 from vantage3d_training.grounding.supervision import cell_map, heading_map, with_camera

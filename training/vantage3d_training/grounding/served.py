@@ -11,13 +11,13 @@ from vantage3d.language.lexicon import WIDTH
 from vantage3d.runtime.layout import TRAITS
 from vantage3d.runtime.sessions import NETWORK
 from vantage3d.runtime.store import Entry
-from vantage3d_training.exportable import Shapes
+from vantage3d_training.export.exportable import Shapes
+from vantage3d_training.export.to_onnx import load_weights
+from vantage3d_training.grounding.paper.served import ServedPaperViewRefer, ServedPaperVppNet
 from vantage3d_training.models.labeller import LabellerConfig, LabellerNetwork
 from vantage3d_training.models.reader import Batch
 from vantage3d_training.models.viewrefer import ViewRefer, ViewReferConfig
 from vantage3d_training.models.vppnet import VppNet, VppNetConfig
-from vantage3d_training.onnx_export import load_weights
-from vantage3d_training.paper.served import ServedPaperViewRefer, ServedPaperVppNet
 
 
 class ServedGrounder(nn.Module):

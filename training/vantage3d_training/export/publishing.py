@@ -10,8 +10,8 @@ from vantage3d.runtime.store import Entry, ModelStore, Runtime
 from vantage3d.scene.detector import NAME as DETECTOR
 from vantage3d_training.detection import exporting as detection
 from vantage3d_training.detection.training import CHECKPOINT as DETECTOR_CHECKPOINT
-from vantage3d_training.forms import network_files
-from vantage3d_training.grounding import export as grounding
+from vantage3d_training.export.forms import network_files
+from vantage3d_training.grounding import exporting as grounding
 from vantage3d_training.grounding.corpus import Corpus
 
 _GROUNDING = ("text", "labeller", *NETWORKS, "ensemble")

@@ -20,11 +20,12 @@ from vantage3d.runtime.paper_inputs import PaperReader
 from vantage3d.runtime.point_sets import PointSets
 from vantage3d.runtime.question import Inputs, pad
 from vantage3d_training import workers
+from vantage3d_training.data.folders import training_scans
+from vantage3d_training.data.scans import Scan
 from vantage3d_training.data.utterances import Utterance
-from vantage3d_training.detection.scans import Scan, training_scans
 from vantage3d_training.grounding.corpus import Corpus
+from vantage3d_training.grounding.paper.batch import PaperBatch, PaperTruth
 from vantage3d_training.grounding.supervision import cell_map, heading_map, with_camera
-from vantage3d_training.paper.batch import PaperBatch, PaperTruth
 
 Arrays = dict[str, NDArray[Any]]
 

@@ -13,7 +13,7 @@ from onnxscript import optimizer
 from torch import nn
 
 from vantage3d.runtime.sessions import Session
-from vantage3d_training.exportable import Example, Exportable, Shapes
+from vantage3d_training.export.exportable import Example, Exportable, Shapes
 
 
 def export_onnx(network: nn.Module, shapes: Shapes, outputs: Sequence[str], examples: Sequence[Example]) -> bytes:

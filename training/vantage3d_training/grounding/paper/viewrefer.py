@@ -9,12 +9,12 @@ from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
 from vantage3d.runtime.point_sets import Sampling
+from vantage3d_training.grounding.paper.batch import PaperBatch
+from vantage3d_training.grounding.paper.pointnet import ObjectEncoder
+from vantage3d_training.grounding.paper.text import TextEncoder
 from vantage3d_training.models.attention import Attention, FeedForward, mask_bias
 from vantage3d_training.models.prototypes import VIEWS, Pooling, Prototypes, allowed_views
 from vantage3d_training.models.relations import Views
-from vantage3d_training.paper.batch import PaperBatch
-from vantage3d_training.paper.pointnet import ObjectEncoder
-from vantage3d_training.paper.text import TextEncoder
 
 
 @dataclass(frozen=True)

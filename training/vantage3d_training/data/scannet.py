@@ -11,7 +11,8 @@ from rich.progress import track
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput
-from vantage3d_training.detection.scans import Row, Scan, read_vertices, write_scans
+from vantage3d_training.data.folders import write_scans
+from vantage3d_training.data.scans import Row, Scan, read_vertices
 
 LABEL_TABLE = "scannetv2-labels.combined.tsv"
 _SPLITS = ("train", "val")

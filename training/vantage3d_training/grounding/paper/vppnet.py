@@ -12,11 +12,11 @@ from vantage3d.language.lexicon import WIDTH
 from vantage3d.runtime.floor import CELLS, HEADINGS
 from vantage3d.runtime.paper_inputs import MAX_TOKENS
 from vantage3d.runtime.point_sets import Sampling
+from vantage3d_training.grounding.paper.batch import PaperBatch
+from vantage3d_training.grounding.paper.pointnet import SceneEncoder, gathered
+from vantage3d_training.grounding.paper.text import TextEncoder
 from vantage3d_training.models.attention import Attention, FeedForward, mask_bias
 from vantage3d_training.models.relations import Views
-from vantage3d_training.paper.batch import PaperBatch
-from vantage3d_training.paper.pointnet import SceneEncoder, gathered
-from vantage3d_training.paper.text import TextEncoder
 
 _ALIGNED_WIDTH = 64
 _NONE_PRIOR = 8.0

@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vantage3d_training.grounding.losses import UniformRepresentation, cross_entropy, view_shares
+from vantage3d_training.grounding.paper.batch import PaperBatch, PaperTruth
+from vantage3d_training.grounding.paper.viewrefer import PaperViewReferOutput
+from vantage3d_training.grounding.paper.vppnet import PaperVppNetOutput
 from vantage3d_training.models.overlap import generalised_iou
-from vantage3d_training.paper.batch import PaperBatch, PaperTruth
-from vantage3d_training.paper.viewrefer import PaperViewReferOutput
-from vantage3d_training.paper.vppnet import PaperVppNetOutput
 
 _VIEWPOINT_WEIGHT = 30
 _UNMATCHED_WEIGHT = 0.1

@@ -18,13 +18,13 @@ from vantage3d_training import workers
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.fitting import Schedule, fit, mixed_precision
 from vantage3d_training.grounding.corpus import Corpus
+from vantage3d_training.grounding.paper.batch import PaperBatch, PaperTruth
+from vantage3d_training.grounding.paper.losses import PaperVppNetLoss, viewrefer_losses
+from vantage3d_training.grounding.paper.samples import PaperSamples, a_few
+from vantage3d_training.grounding.paper.text import TextEncoder
+from vantage3d_training.grounding.paper.viewrefer import PaperViewRefer, PaperViewReferConfig
+from vantage3d_training.grounding.paper.vppnet import PaperVppNet, PaperVppNetConfig
 from vantage3d_training.grounding.turning import QuarterTurns
-from vantage3d_training.paper.batch import PaperBatch, PaperTruth
-from vantage3d_training.paper.losses import PaperVppNetLoss, viewrefer_losses
-from vantage3d_training.paper.samples import PaperSamples, a_few
-from vantage3d_training.paper.text import TextEncoder
-from vantage3d_training.paper.viewrefer import PaperViewRefer, PaperViewReferConfig
-from vantage3d_training.paper.vppnet import PaperVppNet, PaperVppNetConfig
 from vantage3d_training.synthesis.viewpoints import synthesize_viewpoint
 
 BATCH_SIZE = 24

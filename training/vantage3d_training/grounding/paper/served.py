@@ -8,13 +8,13 @@ from torch import Tensor, nn
 
 from vantage3d.language.lexicon import WIDTH
 from vantage3d.runtime.point_sets import Sampling
-from vantage3d_training.exportable import Shapes
+from vantage3d_training.export.exportable import Shapes
+from vantage3d_training.grounding.paper.batch import PaperBatch
+from vantage3d_training.grounding.paper.text import TextEncoder
+from vantage3d_training.grounding.paper.viewrefer import PaperViewRefer, PaperViewReferConfig
+from vantage3d_training.grounding.paper.vppnet import PaperVppNet, PaperVppNetConfig
 from vantage3d_training.models.attention import mask_bias
 from vantage3d_training.models.overlap import generalised_iou
-from vantage3d_training.paper.batch import PaperBatch
-from vantage3d_training.paper.text import TextEncoder
-from vantage3d_training.paper.viewrefer import PaperViewRefer, PaperViewReferConfig
-from vantage3d_training.paper.vppnet import PaperVppNet, PaperVppNetConfig
 
 _SAME_BOX_SHARPNESS = 12
 

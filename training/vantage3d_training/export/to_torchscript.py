@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from vantage3d.runtime.torchscript import SIGNATURE, ScriptSession
-from vantage3d_training.exportable import Exportable
+from vantage3d_training.export.exportable import Exportable
 
 
 class _AsTuple(nn.Module):

@@ -11,13 +11,13 @@ from vantage3d.runtime.paper_inputs import PaperReader
 from vantage3d.runtime.sessions import NETWORK, open_network
 from vantage3d.runtime.store import Entry, Manifest, ModelStore, Runtime
 from vantage3d.runtime.verdict import Calibration
-from vantage3d_training.exportable import Exportable
+from vantage3d_training.export.exportable import Exportable
+from vantage3d_training.export.forms import network_files
 from vantage3d_training.fitting import read_checkpoint
-from vantage3d_training.forms import network_files
 from vantage3d_training.grounding.calibration import calibrate, run_trials
 from vantage3d_training.grounding.corpus import Corpus
-from vantage3d_training.grounding.examples import exportable
 from vantage3d_training.grounding.lexicon import ENCODER, read_files
+from vantage3d_training.grounding.probes import exportable
 from vantage3d_training.grounding.served import from_checkpoint, from_entry
 
 

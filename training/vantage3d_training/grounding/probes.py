@@ -16,7 +16,7 @@ from vantage3d.runtime.naming import LabellerInputs
 from vantage3d.runtime.paper_inputs import PaperReader
 from vantage3d.runtime.question import Inputs, stack_fields
 from vantage3d.scene.table import ObjectTable
-from vantage3d_training.exportable import Exportable
+from vantage3d_training.export.exportable import Exportable
 from vantage3d_training.grounding.served import Served, ServedLabeller
 
 _NAMES = ("chair", "table", "window", "trash can", "office chair", "wall", "door", "lamp", "bed")

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from vantage3d.runtime.sessions import script_name
 from vantage3d.runtime.store import Runtime
-from vantage3d_training.exportable import Exportable
-from vantage3d_training.onnx_export import export_onnx
-from vantage3d_training.torchscript_export import export_torchscript
+from vantage3d_training.export.exportable import Exportable
+from vantage3d_training.export.to_onnx import export_onnx
+from vantage3d_training.export.to_torchscript import export_torchscript
 
 
 def network_files(networks: Mapping[str, Exportable], runtime: Runtime) -> dict[str, bytes]:

@@ -1,0 +1,1 @@
+"""Networks to ONNX or TorchScript, and checkpoints to a model store."""
