@@ -10,8 +10,8 @@ from benchmarks.scans.recall import data_folder, recalled
 
 from vantage3d import Grounder
 from vantage3d.clouds import read_cloud
+from vantage3d_training.data.folders import training_scans
 from vantage3d_training.detection.evaluation import labelled_scans
-from vantage3d_training.detection.scans import training_scans
 
 GAP = 0.3
 

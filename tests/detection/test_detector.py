@@ -10,10 +10,10 @@ from vantage3d.clouds import read_cloud
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.demo import DEMO_ROOM
 from vantage3d.errors import ModelStoreError
+from vantage3d.geometry.groups import voxel_of
 from vantage3d.geometry.upright import aligned_iou, hull_sizes, turn
 from vantage3d.runtime.store import ModelStore
 from vantage3d.scene.detection import tiles
-from vantage3d.scene.detection.surface import voxel_of
 from vantage3d.scene.detector import NAME, Detector
 from vantage3d.scene.table import ObjectTable
 from vantage3d_training.synthesis.rooms.demo import demo_layout

@@ -9,9 +9,10 @@ import pytest
 from vantage3d.clouds import write_ply
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput
+from vantage3d_training.data.folders import training_scans
+from vantage3d_training.data.scans import Scan, bounds
 from vantage3d_training.data.tables import read_rows, read_tables
 from vantage3d_training.data.utterances import read_cameras, read_referit, read_scanrefer
-from vantage3d_training.detection.scans import Scan, bounds, training_scans
 
 TRAIN, VAL = "scene0001_00", "scene0002_00"
 

@@ -9,9 +9,10 @@ import pytest
 from vantage3d.clouds import read_cloud
 from vantage3d.demo import DEMO_ROOM
 from vantage3d.errors import InvalidInput
+from vantage3d_training.data.folders import is_for_tuning, licence_of, training_scans
+from vantage3d_training.data.scans import Scan, bounds
 from vantage3d_training.data.tables import read_tables
 from vantage3d_training.data.utterances import read_referit
-from vantage3d_training.detection.scans import Scan, bounds, is_for_tuning, licence_of, training_scans
 from vantage3d_training.synthesis.rooms.demo import demo_room
 from vantage3d_training.synthesis.rooms.generation import generate_rooms
 from vantage3d_training.synthesis.rooms.library import Library

@@ -9,8 +9,9 @@ from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput
 from vantage3d.runtime.store import ModelStore
 from vantage3d.scene.detector import Detector
+from vantage3d_training.data.folders import training_scans
+from vantage3d_training.data.scans import Scan
 from vantage3d_training.detection.exporting import export_detector, exportables
-from vantage3d_training.detection.scans import Scan, training_scans
 from vantage3d_training.detection.scoring import Outcome, figures
 from vantage3d_training.detection.training import CHECKPOINT
 from vantage3d_training.fitting import read_checkpoint

@@ -9,9 +9,10 @@ from vantage3d.clouds import read_cloud
 from vantage3d.errors import InvalidInput
 from vantage3d.grounder import Grounder
 from vantage3d.runtime.store import ModelStore
+from vantage3d_training.data.folders import is_for_tuning, training_scans
+from vantage3d_training.data.scannet import LABEL_TABLE
+from vantage3d_training.data.scans import Row
 from vantage3d_training.data.tables import read_rows
-from vantage3d_training.detection.scannet import LABEL_TABLE
-from vantage3d_training.detection.scans import Row, is_for_tuning, training_scans
 from vantage3d_training.detection.scoring import Outcome, figures, read_classes
 
 Split = Literal["dev", "val", "other", "tuning"]

@@ -12,11 +12,11 @@ import numpy as np
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.groups import group_bounds, voxel_of
 from vantage3d.geometry.upright import turn
-from vantage3d.scene.detection.graph import group_bounds
 from vantage3d.scene.detection.patches import Patches, moved_bounds
-from vantage3d.scene.detection.surface import Surface, voxel_of
-from vantage3d_training.detection.scans import Row, Scan
+from vantage3d.scene.detection.surface import Surface
+from vantage3d_training.data.scans import Row, Scan
 
 FORMAT_VERSION = 1
 """Part of the cache's key: raise it when patches are computed differently."""

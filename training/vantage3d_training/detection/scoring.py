@@ -10,7 +10,7 @@ import numpy as np
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.geometry.upright import aligned_iou
 from vantage3d.scene.detection.proposals import STRUCTURE
-from vantage3d_training.detection.scans import Row, bounds
+from vantage3d_training.data.scans import Row, bounds
 
 
 @dataclass(frozen=True)

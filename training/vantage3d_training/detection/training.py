@@ -13,10 +13,10 @@ from rich.progress import track
 from vantage3d.errors import InvalidInput
 from vantage3d.scene.detection.proposals import STRUCTURE
 from vantage3d_training import workers
+from vantage3d_training.data.folders import RESEARCH_LICENCE, is_for_tuning, licence_of, training_scans
 from vantage3d_training.detection.examples import Example, cached_examples
 from vantage3d_training.detection.losses import detector_losses
 from vantage3d_training.detection.networks import DetectorConfig, DetectorNetworks
-from vantage3d_training.detection.scans import RESEARCH_LICENCE, is_for_tuning, licence_of, training_scans
 from vantage3d_training.fitting import Schedule, fit, mixed_precision
 
 CHECKPOINT = "detector.pt"

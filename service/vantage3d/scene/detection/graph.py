@@ -1,24 +1,9 @@
-"""Sums over groups, and graphs that shrink as their nodes merge."""
+"""Graphs that shrink as their nodes merge."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from vantage3d.geometry.arrays import Floats, Ints
-
-
-def group_sums(groups: Ints, values: Floats, count: int) -> Floats:
-    """The `(count, k)` sums of `(n, k)` values by group."""
-    if values.shape[1] <= 2:  # building the matrix would take longer than the sums
-        return np.stack([np.bincount(groups, column, count) for column in values.T], axis=1, dtype=values.dtype)
-    members = csr_array((np.ones(len(groups), values.dtype), groups, np.arange(len(groups) + 1)), (len(groups), count))
-    return np.asarray(members.T @ values)
-
-
-def group_bounds(groups: Ints, lows: Floats, highs: Floats, count: int) -> tuple[Floats, Floats]:
-    """The least of `lows` and the greatest of `highs` in each group. No group may be empty."""
-    order = np.argsort(groups)
-    starts = np.searchsorted(groups[order], np.arange(count))
-    return np.minimum.reduceat(lows[order], starts), np.maximum.reduceat(highs[order], starts)
+from vantage3d.geometry.groups import group_sums
 
 
 def contract(first: Ints, second: Ints, values: Floats) -> tuple[Ints, Ints, Floats]:

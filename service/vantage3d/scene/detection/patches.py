@@ -10,8 +10,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from vantage3d.geometry.arrays import Floats, Ints
-from vantage3d.scene.detection.graph import contract, group_bounds, group_sums, merge_cheapest
-from vantage3d.scene.detection.surface import COLUMNS, ROWS, Surface, least_axes, outer, voxel_of
+from vantage3d.geometry.groups import group_bounds, group_sums, voxel_of
+from vantage3d.scene.detection.graph import contract, merge_cheapest
+from vantage3d.scene.detection.surface import COLUMNS, ROWS, Surface, least_axes, outer
 
 NEIGHBOURS = 10
 """At each of three ranges."""

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.geometry.arrays import Floats, Ints
-from vantage3d.scene.detection.graph import group_sums
+from vantage3d.geometry.groups import group_sums, voxel_of
 
 VOXEL = 0.03
 """Metres. A denser cloud is averaged down to this."""
@@ -53,12 +53,6 @@ class Surface:
         reach = np.clip(distances[:, -1], VOXEL, 2.5 * np.median(distances[:, -1]) + VOXEL)
         links = np.where(distances[:, 1 : _LINKS + 1] <= reach[:, None], nearest[:, 1 : _LINKS + 1], nearest[:, :1])
         return cls(points, colors, normals, (np.pi * reach**2 / _NEIGHBOURS).astype(np.float32), links, sample_of)
-
-
-def voxel_of(points: Floats, size: float) -> Ints:
-    """The number, from 0, of each point's occupied voxel."""
-    x, y, z = np.floor(points / size).astype(np.int64).T + (1 << 20)
-    return np.unique(x << 42 | y << 21 | z, return_inverse=True)[1]
 
 
 def outer(vectors: Floats) -> Floats:

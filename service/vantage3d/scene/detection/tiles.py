@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vantage3d.geometry.arrays import Bools, Floats, Ints
-from vantage3d.scene.detection.surface import voxel_of
+from vantage3d.geometry.groups import voxel_of
 
 MOST_POINTS = 700_000
 MOST_AREA = 800.0

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from vantage3d.geometry.arrays import Floats
-from vantage3d.scene.detection.surface import voxel_of
+from vantage3d.geometry.groups import voxel_of
 from vantage3d_training.synthesis.rooms.kinds import SURFACES
 from vantage3d_training.synthesis.rooms.layouts import Slot, room_middle
 

@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from vantage3d.clouds.cloud import Cloud
-from vantage3d.scene.detection.graph import group_sums
-from vantage3d.scene.detection.surface import voxel_of
-from vantage3d_training.detection.scans import Scan
+from vantage3d.geometry.groups import group_sums, voxel_of
+from vantage3d_training.data.scans import Scan
 from vantage3d_training.synthesis.rooms.furnishing import scan_layout
 from vantage3d_training.synthesis.rooms.layouts import Slot
 from vantage3d_training.synthesis.rooms.library import Library

@@ -8,7 +8,7 @@ import numpy as np
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.geometry.arrays import Bools, Floats
 from vantage3d.geometry.upright import turn
-from vantage3d_training.detection.scans import Row, Scan
+from vantage3d_training.data.scans import Row, Scan
 from vantage3d_training.synthesis.rooms.clutter import scatter
 from vantage3d_training.synthesis.rooms.kinds import CLUTTER, SEATS, SURFACES
 from vantage3d_training.synthesis.rooms.layouts import Slot, room_middle, wall_behind

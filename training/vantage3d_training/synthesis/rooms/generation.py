@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 from rich.progress import track
 
+from vantage3d_training.data.folders import RESEARCH_LICENCE, is_for_tuning, training_scans, write_scans
+from vantage3d_training.data.scans import Row, Scan
 from vantage3d_training.data.tables import read_rows, read_tables
-from vantage3d_training.detection.scans import RESEARCH_LICENCE, Row, Scan, is_for_tuning, training_scans, write_scans
 from vantage3d_training.synthesis.rooms.furnishing import scan_layout
 from vantage3d_training.synthesis.rooms.layouts import real_layout, with_ceiling
 from vantage3d_training.synthesis.rooms.library import Library, crop_shapes

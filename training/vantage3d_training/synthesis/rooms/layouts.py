@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vantage3d.geometry.arrays import Floats
-from vantage3d_training.detection.scans import Row, bounds
+from vantage3d_training.data.scans import Row, bounds
 from vantage3d_training.synthesis.rooms.kinds import SEATS, kind_of
 
 

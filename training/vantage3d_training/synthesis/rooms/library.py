@@ -8,7 +8,7 @@ import numpy as np
 
 from vantage3d.geometry.arrays import Floats
 from vantage3d.geometry.upright import turn
-from vantage3d_training.detection.scans import Scan
+from vantage3d_training.data.scans import Scan
 from vantage3d_training.synthesis.rooms.kinds import CLUTTER, SEATS, SURFACES, cousins, kind_of
 from vantage3d_training.synthesis.rooms.layouts import Slot, real_layout
 from vantage3d_training.synthesis.rooms.shapes import Shape

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from vantage3d.geometry.arrays import Bools, Floats
+from vantage3d.geometry.groups import group_sums, voxel_of
 from vantage3d.geometry.upright import turn
-from vantage3d.scene.detection.graph import group_sums
-from vantage3d.scene.detection.surface import voxel_of
 
 _PIXEL = np.radians(2.0)
 _RANGE = 4.5

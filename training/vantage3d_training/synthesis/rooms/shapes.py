@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from vantage3d.geometry.arrays import Floats
-from vantage3d.scene.detection.surface import voxel_of
+from vantage3d.geometry.groups import voxel_of
 from vantage3d_training.synthesis.rooms.kinds import SURFACES
 
 SPACING = 0.02
