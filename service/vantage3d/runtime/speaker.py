@@ -61,7 +61,8 @@ def _can_stand(places: Floats, boxes: Floats, target: int) -> Bools:
     """Clear of the furniture, and on the target's side of whatever is tall, long and thin."""
     sides = boxes[:, 3:5]
     walls = boxes[(boxes[:, 5] > 1.5) & (sides.min(axis=1) < 0.5) & (sides.max(axis=1) > 1)]
-    return is_free(places, boxes, _CLEARANCE) & is_unwalled(places, boxes[[target], :2], walls)[:, 0]
+    solid = boxes[(boxes[:, 5] < 1.5) | (sides.min(axis=1) < 2.5)]  # a box as large as that is walls round a space
+    return is_free(places, solid, _CLEARANCE) & is_unwalled(places, boxes[[target], :2], walls)[:, 0]
 
 
 def _likeliest_place(cells: Floats, reach: Floats, boxes: Floats, target: int, heading: float) -> Floats | None:
