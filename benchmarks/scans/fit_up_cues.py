@@ -1,10 +1,12 @@
-"""Fit the weights of the cues for which way is up, and print them for `scene/orientation/gravity.py`.
+"""Fit the weights of the cues for which way is up, and write them to `scene/orientation/up_weights.json`.
 
-    python -m benchmarks.scans.fit_up_cues "$VANTAGE3D_DATA/scans/train" GENERATED_SCANS
+    python -m benchmarks.scans.fit_up_cues "$VANTAGE3D_DATA" GENERATED
 
-Both folders hold z-up PLY scans in metres. The accuracy is of weights fitted without the room in question.
+`GENERATED` is the output of `vantage3d synthesize rooms`.
+The accuracy is of weights fitted without the room in question.
 """
 
+import json
 import sys
 from collections.abc import Iterator
 from dataclasses import astuple, fields, replace
@@ -14,18 +16,21 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from vantage3d.clouds import read_cloud
+from vantage3d.clouds import Cloud, read_cloud
 from vantage3d.scene.orientation.axes import axes_with_vertical, surface_axes
-from vantage3d.scene.orientation.gravity import side_cues
+from vantage3d.scene.orientation.gravity import PROFILE, WEIGHTS_FILE, side_cues
 from vantage3d.scene.orientation.standing import Standing
 from vantage3d.scene.orientation.survey import Survey, survey_surfaces
-from vantage3d_training.data.tables import room_of
+from vantage3d_training.data.tables import read_rows, room_of
 
 UP = 4
 """The side whose up is +z."""
 REAL_SHARE = 0.35
 """Of the loss, however many generated rooms there are."""
-SHRINKAGE = 4e-4
+SHRINKAGE = 1e-3
+SMALL_ROOMS, OTHER_ROOMS, BOX_ROOMS = 170, 90, 50
+"""Most are drawn from the smallest third, since a closet is harder than a lounge."""
+PATCHES = 10_000
 
 
 def levelled(cloud):
@@ -34,7 +39,23 @@ def levelled(cloud):
     axes = surface_axes(survey)
     up = axes[np.abs(axes[:, 2]).argmax()]
     survey = survey.along(axes_with_vertical(survey, up * np.sign(up[2])))
+    survey = replace(only(survey, slice(PATCHES)), areas=survey.areas[:PATCHES] * max(1, len(survey.areas) / PATCHES))
     return moved(survey, (0, 0, -Standing.of(survey).floor))
+
+
+def box_room(rng, rows):
+    """A layout as a simulator or a sketch has it: plain boxes, with every face, inside a floor and four walls."""
+    centers, halves = (np.array([row[name] for row in rows]) for name in ("center", "size"))
+    halves /= 2
+    low, high = (centers - halves).min(axis=0), (centers + halves).max(axis=0)
+    high[2] = low[2] + rng.uniform(2.3, 3)
+    things = [at for at, row in enumerate(rows) if row["label"] not in ("wall", "floor", "ceiling")]
+    things = rng.permutation(things)[: rng.integers(4, 25)]
+    boxes = [(low, high), *zip((centers - halves)[things], (centers + halves)[things], strict=True)]
+    patch = (high - low)[:2].prod() / 6000
+    faces = [sheet(rng, *box, axis, end[axis], patch).points for box in boxes for axis in range(3) for end in box]
+    points = np.concatenate(faces[:5] + faces[6:])
+    return Cloud(points + rng.normal(0, rng.choice([0, 0.004]), points.shape))
 
 
 def moved(survey, shift):
@@ -85,47 +106,66 @@ def variants(rng, survey, others) -> Iterator[tuple[str, Survey]]:
         yield "several rooms", replace(floor, areas=floor.areas * count)
 
 
-def fit(cues, weights):
+def fit(cues, weights, shrinkage):
     """The weights under which the softmax over `(scans, 6, cues)` best picks `UP`."""
-    scale = (cues - cues.mean(axis=1, keepdims=True)).std(axis=(0, 1))
+    scale = (cues - cues.mean(axis=1, keepdims=True)).std(axis=(0, 1)) + 1e-3
     cues, weights = cues / scale, weights / weights.sum()
 
     def loss(theta):
         logs = log_softmax(cues @ theta, axis=1)
         slope = np.einsum("n,ns,nsc->c", weights, np.exp(logs), cues) - weights @ cues[:, UP]
-        return -weights @ logs[:, UP] + SHRINKAGE * theta @ theta, slope + 2 * SHRINKAGE * theta
+        return -weights @ logs[:, UP] + shrinkage * theta @ theta, slope + 2 * shrinkage * theta
 
     return minimize(loss, np.zeros(cues.shape[2]), jac=True, method="L-BFGS-B").x / scale
 
 
-def main(real_folder, generated_folder):
+def blend(cues, weights):
+    """The mean of a fit with the height profile and one without, which go wrong in different rooms."""
+    without = np.pad(fit(cues[..., : -len(PROFILE)], weights, SHRINKAGE / 2.5), (0, len(PROFILE)))
+    return 0.6 * fit(cues, weights, SHRINKAGE) + 0.4 * without
+
+
+def clouds(rng, data, generated):
+    """Each room's name, whether it is real, and its cloud."""
+    for path in sorted(data.glob("scans/train/*.ply")):
+        yield room_of(path.stem), True, read_cloud(path)
+    small, *larger = np.array_split(
+        sorted(generated.glob("scans/train/*.ply"), key=lambda path: path.stat().st_size), 3
+    )
+    for path in *rng.permutation(small)[:SMALL_ROOMS], *rng.permutation(np.concatenate(larger))[:OTHER_ROOMS]:
+        yield path.stem, False, read_cloud(path)
+    tables = {name: rows for name, rows in read_rows(data / "objects/train.jsonl").items() if len(rows) > 12}
+    for name in rng.permutation(sorted(tables))[:BOX_ROOMS]:
+        yield room_of(name), False, box_room(rng, tables[name])
+
+
+def main(data, generated):
     rng = np.random.default_rng(0)
-    real_paths = sorted(Path(real_folder).glob("*.ply"))
-    paths = real_paths + sorted(Path(generated_folder).glob("*.ply"))
-    surveys = [levelled(read_cloud(path)) for path in paths]
+    scans = [(name, is_real, levelled(cloud)) for name, is_real, cloud in clouds(rng, data, generated)]
+    surveys = [survey for *_, survey in scans]
     rows = [
-        (path in real_paths, room_of(path.stem), kind, side_cues(Standing.of(variant), None))
-        for path, survey in zip(paths, surveys, strict=True)
+        (is_real, name, kind, side_cues(Standing.of(variant), None))
+        for name, is_real, survey in scans
         for kind, variant in variants(rng, survey, surveys)
     ]
     is_real, rooms, kinds = (np.array([row[part] for row in rows]) for part in range(3))
     cues = np.array([[list(side.values()) for side in row[3]] for row in rows])
     weights = np.where(is_real, REAL_SHARE / is_real.sum(), (1 - REAL_SHARE) / (~is_real).sum())
-    # A third of the scans lose their colour, so that the other cues can stand alone.
-    cues[rng.random(len(rows)) < 1 / 3, :, list(rows[0][3][0]).index("lighter above")] = 0
+    # Half of the scans lose their colour, so that the other cues can stand alone.
+    cues[rng.random(len(rows)) < 1 / 2, :, list(rows[0][3][0]).index("lighter above")] = 0
     folds = np.unique(rooms, return_inverse=True)[1] % 8
     chances = np.zeros((len(rows), 6))
     for fold in range(8):
         held = folds == fold
-        chances[held] = np.exp(log_softmax(cues[held] @ fit(cues[~held], weights[~held]), axis=1))
+        chances[held] = np.exp(log_softmax(cues[held] @ blend(cues[~held], weights[~held]), axis=1))
     for source, name in ((True, "real"), (False, "generated")):
         for kind in dict.fromkeys(kinds):
             part = chances[(is_real == source) & (kinds == kind)]
             right, sure = (part[:, UP] > 0.8).sum(), (part.max(axis=1) > 0.8).sum()
             print(f"{name:10} {kind:18} right {right:4}  asks {len(part) - sure:3}  wrong {sure - right:3}")
-    for name, weight in zip(rows[0][3][0], fit(cues, weights), strict=True):
-        print(f'    "{name}": {weight:.2f},')
+    fitted = dict(zip(rows[0][3][0], blend(cues, weights).round(2).tolist(), strict=True))
+    WEIGHTS_FILE.write_text(json.dumps(fitted, indent=2) + "\n")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*map(Path, sys.argv[1:]))

@@ -2,7 +2,7 @@
 
     python -m benchmarks.scans.fuzz [COUNT]
 
-The seeds are a small cloud in every format, a Draco mesh, a whole room, and the small files of `$VANTAGE3D_DATA/formats`.
+The seeds are a small cloud in every format, a Draco mesh, a room, and the small files of `$VANTAGE3D_DATA/formats`.
 """
 
 import os

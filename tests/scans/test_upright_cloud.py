@@ -146,6 +146,6 @@ def test_a_glb_says_that_y_is_up_which_settles_a_doubt_but_does_not_overrule_the
         path.write_bytes(trimesh.PointCloud(points).export(file_type="glb"))
         return upright_cloud(read_cloud(path), FrameOptions())[0].up
 
-    cube = np.random.default_rng(0).uniform(-1, 1, (20_000, 3))
-    assert through_glb(1.3 * cube / np.abs(cube).max(axis=1, keepdims=True)) == (0, 1, 0)
+    grid = np.mgrid[-25:26, -25:26, -25:26].reshape(3, -1).T
+    assert through_glb(grid[np.abs(grid).max(axis=1) == 25] * 0.05) == (0, 1, 0)
     assert through_glb(ROOM.points) == (0, 0, 1)

@@ -4,6 +4,9 @@ No one cue holds in every scan: floors are cut away, ceilings are flatter than f
 they are wide. So each direction gets a weighted sum of cues. `benchmarks/scans/fit_up_cues.py` fits them.
 """
 
+import json
+from pathlib import Path
+
 import numpy as np
 
 from vantage3d.errors import InvalidInput
@@ -15,33 +18,8 @@ from vantage3d.scene.orientation.units import height_fit
 _SIDES = np.array([np.roll(np.eye(3), 2 - up, axis=0) * [[1], [sign], [sign]] for up in range(3) for sign in (1, -1)])
 """Six rotations, whose last rows are +x, -x, +y, -y, +z and -z."""
 
-_WEIGHTS = {
-    "level of all": -24.87,
-    "level of tops": 0.13,
-    "level of askew": -17.04,
-    "level of upright": 0.32,
-    "spread of askew": -18.15,
-    "spread of furniture": -4.02,
-    "narrowing": -1.07,
-    "supported tops": 1.39,
-    "shared top": 0.05,
-    "floor under tops": -0.28,
-    "askew and plumb": 33.98,
-    "walls": 4.59,
-    "ragged top": -1.30,
-    "hanging": 1.66,
-    "some ceiling": 0.25,
-    "floor and ceiling": -1.07,
-    "lighter above": 1.90,
-    "height to length": -2.63,
-    "higher than wide": -6.04,
-    "size": 1.25,
-    "level of all, if closed": 46.70,
-    "level of upright, if closed": -89.18,
-    "level of tops, if closed": 5.54,
-    "floor under tops, if high": 2.09,
-}
-"""The mean of two fits on different generated rooms, one without colour, so that false colours weigh less."""
+WEIGHTS_FILE = Path(__file__).with_name("up_weights.json")
+_WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
 _CUSTOM = {(0, 0, 1): 2.3, (0, 1, 0): 1.8, (0, 0, -1): 0.7, (0, -1, 0): 0.7}
 """The log-odds in favour of a direction near one that scanners call up."""
 _DECLARED = 2.5
@@ -49,6 +27,13 @@ _DECLARED = 2.5
 _NEAR = np.cos(np.radians(25))
 _CERTAIN = 0.8
 _LAYERS = 12
+_BANDS = (0.05, 0.13, 0.23, 0.36, 0.5, 0.64, 0.77, 0.87, 0.95)
+PROFILE = [
+    f"{kind}, {place}, from {start}"
+    for kind in ("level", "askew and plumb", "sloping", "along a wall")
+    for place in ("outer", "inner")
+    for start in (0, *_BANDS)
+]
 
 
 def find_up(room: Standing, axes: Floats, metres_per_unit: float | None, declared_up: Vector | None) -> Floats:
@@ -135,4 +120,14 @@ def _cues(room: Standing, metres_per_unit: float | None) -> dict[str, float]:
     for name in ("level of all", "level of upright", "level of tops"):
         cues[f"{name}, if closed"] = cues[name] * (cues["hanging"] - 0.5)
     cues["floor under tops, if high"] = (cues["floor under tops"] - 0.4) * (cues["height to length"] + 0.2)
-    return cues
+    return cues | _profile(room, is_askew)
+
+
+def _profile(room: Standing, is_askew: Bools) -> dict[str, float]:
+    """How much surface of each kind lies in each band of height, near the room's sides and away from them."""
+    points, is_plumb = room.survey.points[:, :2], np.abs(room.survey.normals[:, 2]) < 0.25
+    from_sides = np.minimum(points - room.low[:2], room.high[:2] - points).min(axis=1)
+    kinds = np.where(room.is_level, 0, np.where(is_askew, np.where(is_plumb, 1, 2), 3))
+    places = 2 * kinds + (from_sides > 0.1 * (room.high - room.low).min())
+    shares = np.bincount(places * (len(_BANDS) + 1) + np.searchsorted(_BANDS, room.levels), room.shares, len(PROFILE))
+    return dict(zip(PROFILE, np.sqrt(shares).tolist(), strict=True))
