@@ -26,7 +26,7 @@ from vantage3d_training.models.viewrefer import ViewReferConfig
 from vantage3d_training.models.vppnet import VppNetConfig
 from vantage3d_training.options import RUNS, Data, Runs, Seed, Steps, Store, Threads, store_at
 
-STEPS = {"viewrefer": 8200, "vppnet": 8800}
+STEPS = {"viewrefer": 6900, "vppnet": 7000}
 BATCH_SIZE = 80
 
 BatchSize = Annotated[int, typer.Option(min=1, help="Samples a step, in each process.")]

@@ -20,10 +20,10 @@ from vantage3d_training.models.vppnet import VppNet, VppNetConfig
 
 _WHOLE_ROOMS_FROM = 0.92
 _WHOLE_ROOMS = (20, 40)
-_MORE_REAL_FROM = 0.31
+_MORE_REAL_FROM = 0.38
 """Generated sentences are soon learned, so people's take some of their share."""
-_PRETRAINING = 0.018
-_CURRICULUM = (0.007, 0.145)
+_PRETRAINING = 0.023
+_CURRICULUM = (0.009, 0.185)
 """The shares of the steps at which unmentioned objects begin to come back, and by which all have."""
 _AUGMENT_EVERY = 20
 _TRUE_HEADING_SHARE = 0.7
