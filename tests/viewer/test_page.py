@@ -135,13 +135,16 @@ def test_a_phone_shows_failures_as_sentences_and_keeps_the_room(visit, server, t
 
 def test_the_key_is_asked_for_text_stays_text_and_copied_requests_run(visit, office):
     utterance = '@the <b>chair</b> on the left; it\'s "$HOME" `id` \\ é'
-    with processes.vantage3d(device="cpu", api_key="sésame") as server:
-        viewer = visit(server.url, refusals=[401, 422])
+    with processes.vantage3d(device="cpu", api_key="sésame", max_upload_mb=4) as server:
+        viewer = visit(server.url, refusals=[401, 413, 422])
         page = viewer.page
         for reason, key in (("needs its API key", "wrong"), ("refused that key", "sésame")):
             page.get_by_label(reason).fill(key)
             page.keyboard.press("Enter")
         viewer.wait_for("Demo room")
+        office.with_name("huge.ply").write_bytes(bytes(40 * 2**20))
+        viewer.open(office.with_name("huge.ply"))
+        expect(page.get_by_role("alert")).to_contain_text("larger than 4 MB")
         viewer.open(office)
         expect(page.get_by_role("alert")).to_contain_text(office.name)
         viewer.read_again(up="y", units="cm")

@@ -17,7 +17,7 @@ import {
   Vector3,
 } from "./vendor/three.min.js";
 
-export const EYE_HEIGHT = 1.6;
+const EYE_HEIGHT = 1.6;
 
 /** Bits 0, 1 and 2 of a corner's index choose the box's +x, +y and +z. */
 const EDGES = [0, 1, 2, 3, 4, 5, 6, 7, 0, 2, 1, 3, 4, 6, 5, 7, 0, 4, 1, 5, 2, 6, 3, 7];

@@ -15,7 +15,7 @@ import { Camera } from "./camera.js";
 import { Cloud } from "./cloud.js";
 import { themeColor } from "./dom.js";
 import { Relief } from "./relief.js";
-import { EYE_HEIGHT, empty, floorGrid, outlines, solids, speaker } from "./shapes.js";
+import { empty, floorGrid, outlines, solids, speaker } from "./shapes.js";
 import { Tags } from "./tags.js";
 import { percent } from "./wording.js";
 
@@ -151,7 +151,7 @@ export class Stage {
     if (rivals.length) this.#marks.add(outlines(rivalBoxes, { color: themeColor("text"), width: 1.5 }));
     return [
       tagOver(corners, `${answer.label} ${percent(answer.confidence)}`, "chosen"),
-      { text: "speaker", kind: "speaker", anchor: feet.clone().setZ(floor + EYE_HEIGHT + 0.2) },
+      { text: "speaker", kind: "speaker", anchor: feet, isBelow: true },
       ...rivals.map(({ label, confidence }, at) => tagOver(rivalBoxes[at], `${label} ${percent(confidence)}`, "rival")),
     ];
   }

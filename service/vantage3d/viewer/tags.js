@@ -13,7 +13,7 @@ export class Tags {
     this.#layer = layer;
   }
 
-  /** Takes `{ text, kind, anchor }`s, the most important first. */
+  /** Takes `{ text, kind, anchor, isBelow }`s, the most important first. */
   show(tags) {
     this.#tags = tags
       .slice(0, MOST)
@@ -21,15 +21,15 @@ export class Tags {
     this.#layer.replaceChildren(...this.#tags.map(({ node }) => node));
   }
 
-  /** Put each tag over its anchor, unless that is out of sight or a more important tag is there. */
+  /** Put each tag at its anchor, unless that is out of sight or a more important tag is there. */
   place(camera) {
     const { clientWidth, clientHeight } = this.#layer;
     const taken = [];
     const sized = this.#tags.map((tag) => ({ ...tag, width: tag.node.offsetWidth, height: tag.node.offsetHeight }));
-    for (const { node, anchor, width, height } of sized) {
+    for (const { node, anchor, isBelow, width, height } of sized) {
       const { x, y, z } = anchor.clone().project(camera);
       const left = Math.min(Math.max(((1 + x) * clientWidth - width) / 2, 0), clientWidth - width);
-      const top = ((1 - y) * clientHeight) / 2 - height - GAP;
+      const top = ((1 - y) * clientHeight) / 2 + (isBelow ? 3 * GAP : -height - GAP);
       const covers = (other) =>
         left < other.left + other.width &&
         other.left < left + width &&
