@@ -21,6 +21,7 @@ def main():
     )
     parser.add_argument("--points", type=int, default=10_000_000, help="in the large files")
     parser.add_argument("--soak-requests", type=int, default=50_000, help="calls in the soak run")
+    parser.add_argument("--soak-questions", type=float, default=0.5, help="their share that asks on a stored scene")
     parser.add_argument("--examples", type=int, default=100, help="that Schemathesis generates for each route")
     bench = parser.parse_args()
     bench.workload = Workload.read()

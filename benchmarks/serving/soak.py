@@ -5,7 +5,7 @@ import itertools
 import random
 import shutil
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import uvloop
@@ -16,7 +16,9 @@ from vantage3d_client import AsyncClient, VantageError
 
 _CALLERS = 8
 _REDIS_DOWN_S = 4
-_MIX = {"stored": 900, "objects": 40, "get": 30, "store and delete": 20, "points": 5, "models": 4, "scan": 1}
+_MODELS = ("ensemble", "viewrefer", "vppnet")
+_MIX = {"objects": 10, "get": 300, "store and delete": 10, "points": 5, "models": 675, "scan": 0.2}
+"""In a thousand calls, of those that are not questions on stored scenes."""
 
 
 def soak(bench):
@@ -28,17 +30,17 @@ def soak(bench):
             uvloop.run(run.run())
     yield (
         f"{bench.soak_requests:,} mixed calls, Redis killed, a model reloaded",
-        f"{sum(run.failures.values())} failed {dict(run.failures) or ''}; {len(run.versions)} model versions answered;"
+        f"{sum(run.failures.values())} failed {dict(run.failures) or ''}; {max(map(len, run.versions.values()))} versions answered;"
         f" memory after each fifth {', '.join(f'{size / 2**20:.0f}' for size in run.memory)} MB",
     )
 
 
 class _Soak:
     def __init__(self, bench, server, redis, store):
-        self.failures, self.versions, self.memory = Counter(), set(), []
+        self.failures, self.versions, self.memory = Counter(), defaultdict(set), []
         self._workload, self._total = bench.workload, bench.soak_requests
         self._server, self._redis, self._store = server, redis, store
-        self._random = random.Random(0)
+        self._random, self._question_share = random.Random(0), bench.soak_questions
 
     async def run(self):
         numbered = enumerate(itertools.islice(itertools.cycle(self._workload.questions), self._total), start=1)
@@ -54,17 +56,22 @@ class _Soak:
             if number == self._total // 2:
                 self._tasks.create_task(self._disturb())
             try:
-                await self._call(self._random.choices(list(_MIX), _MIX.values())[0], room, text)
+                await self._call(self._kind(), room, text)
             except VantageError as error:
                 self.failures[getattr(error, "code", type(error).__name__)] += 1
             if number % (self._total // 5) == 0:
                 self.memory.append(self._server.family()[0].memory_info().rss)
 
+    def _kind(self):
+        is_question = self._random.random() < self._question_share
+        return "stored" if is_question else self._random.choices(list(_MIX), _MIX.values())[0]
+
     async def _call(self, kind, room, text):
         client, objects = self._client, self._workload.rooms[room]
         match kind:
             case "stored":
-                self.versions.add((await self._scenes[room].ground(text)).model.version)
+                answer = await self._scenes[room].ground(text, model=self._random.choice(_MODELS))
+                self.versions[answer.model.name].add(answer.model.version)
             case "objects":
                 await client.ground(objects, text)
             case "get":

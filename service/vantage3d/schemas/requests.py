@@ -30,6 +30,13 @@ from vantage3d.geometry.frames import AXES, METRES_PER_UNIT, AxisName, FrameOpti
 from vantage3d.settings import variable
 
 _FAULTS_SHOWN = 3
+_EXAMPLE: dict[str, Any] = {
+    "objects": [
+        {"label": "desk", "center": [0, 0, 0.4], "size": [1.4, 0.7, 0.8]},
+        {"label": "chair", "center": [0, 0.7, 0.45], "size": [0.5, 0.5, 0.9]},
+        {"label": "chair", "center": [3, 2, 0.45], "size": [0.5, 0.5, 0.9]},
+    ]
+}
 
 
 def _explained(message: str) -> WrapValidator:
@@ -140,6 +147,8 @@ class GivenViewpoint(_Sent):
 class SceneRequest(_Sent):
     """A scene: a scan file or points, the caller's own objects, or both."""
 
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+
     point_cloud: SkipJsonSchema[Path | None] = Field(None, strict=True)
     """Only a `Path` passes, which no JSON is: a request can never name one of the server's files."""
     points: Rows | None = None
@@ -203,20 +212,7 @@ class SceneRequest(_Sent):
 class GroundRequest(SceneRequest):
     """An utterance, and its scene or the id of a stored one."""
 
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "utterance": "the chair next to the desk",
-                    "objects": [
-                        {"label": "desk", "center": [0, 0, 0.4], "size": [1.4, 0.7, 0.8]},
-                        {"label": "chair", "center": [0, 0.7, 0.45], "size": [0.5, 0.5, 0.9]},
-                        {"label": "chair", "center": [3, 2, 0.45], "size": [0.5, 0.5, 0.9]},
-                    ],
-                }
-            ]
-        }
-    )
+    model_config = ConfigDict(json_schema_extra={"examples": [{"utterance": "the chair next to the desk", **_EXAMPLE}]})
 
     utterance: str = Field(strict=True, min_length=1, max_length=4000)
     """English."""
