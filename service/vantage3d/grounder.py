@@ -24,6 +24,7 @@ from vantage3d.language.words import check_utterance
 from vantage3d.runtime.batching import Batcher, BatchLimits, run_isolated
 from vantage3d.runtime.loading import LoadedModels
 from vantage3d.runtime.models import Room
+from vantage3d.runtime.question import MAX_OBJECTS
 from vantage3d.scene.scene import Scene
 from vantage3d.scene.understanding import scene_key, understand_objects, understand_points
 from vantage3d.schemas.answers import Answer, ExpandedBy, ModelsInfo, SceneInfo
@@ -168,9 +169,10 @@ class Grounder:
         stored = self.store(request, run) if request.scene_id is None else self.scenes.get(request.scene_id)
         return stored.scene, stored.scene_id
 
-    def is_prepared(self, scene: Scene) -> bool:
-        """Whether `inquire` will be quick."""
-        return self.rooms.peek(self.loaded.grounding.checksum + scene.key) is not None
+    def is_quick(self, scene: Scene) -> bool:
+        """Whether `inquire` has neither a room to prepare, nor a choice to make among too many objects."""
+        room = self.rooms.peek(self.loaded.grounding.checksum + scene.key)
+        return room is not None and len(room.rows) <= MAX_OBJECTS
 
     def inquire(
         self,

@@ -112,7 +112,7 @@ class Service:
                         expansion = await asyncio.wrap_future(grounder.llm.submit(request.utterance))
                         stopwatch.lap("llm")
                     inquire = partial(grounder.inquire, request, scene, scene_id, stopwatch, expansion)
-                    inquiry = inquire() if grounder.is_prepared(scene) else await self.in_thread(inquire)
+                    inquiry = inquire() if grounder.is_quick(scene) else await self.in_thread(inquire)
                     outcome = await asyncio.wrap_future(grounder.batcher.submit(inquiry))
         return inquiry.answer(outcome.result, outcome.started)
 
