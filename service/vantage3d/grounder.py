@@ -7,6 +7,7 @@ import re
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -45,8 +46,8 @@ Runner = Callable[[Callable[[], Scene]], Scene]
 """Where the reading of a scan takes place. The work that it is given can be pickled."""
 
 _PLANNED_AT_ONCE = 256
-_CPU_PADDING = 24
-"""The tokens that take a CPU as long as the fixed cost of one more run."""
+_LIMITS = {"cpu": BatchLimits(tokens=256, padding=24), "cuda": BatchLimits(tokens=4096, padding=math.inf)}
+"""A larger batch outgrows a CPU's cache and is slower. 24 tokens take it as long as the fixed cost of one more run."""
 
 
 class SceneFields(TypedDict, total=False):
@@ -85,7 +86,9 @@ class Grounder:
 
             self.llm = llm.LlmExpander(settings, self.expansions)
         self.rooms = MemoryCache[Room](in_bytes(settings.room_cache_mb), lambda room: room.nbytes)
-        self._limits = BatchLimits(settings.max_batch_tokens, _CPU_PADDING if self.loaded.device == "cpu" else math.inf)
+        self._limits = _LIMITS[self.loaded.device]
+        if settings.max_batch_tokens is not None:
+            self._limits = replace(self._limits, tokens=settings.max_batch_tokens)
         self.batcher = Batcher(predict, self._limits, max_queue=settings.max_queue)
         self._reloading = threading.Lock()
         self._closers = [weakref.finalize(self, part.close) for part in (self.batcher, self.scenes, self.llm) if part]

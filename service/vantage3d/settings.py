@@ -78,8 +78,8 @@ class Settings(BaseSettings):
 
     max_queue: int = Field(256, ge=1)
     """Questions waiting for the models; more get a 429."""
-    max_batch_tokens: int = Field(2048, ge=1)
-    """The size of a batch: its questions times their padded count of objects and words."""
+    max_batch_tokens: int | None = Field(None, ge=1)
+    """The size of a batch: its questions times their padded count of objects and words. 256, or on CUDA 4096."""
     deadline_s: float = Field(30, gt=0)
     """The time to answer a question once its scene is understood; then a 504."""
 

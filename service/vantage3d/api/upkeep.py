@@ -1,4 +1,4 @@
-"""What the service does between requests: follow the model store, and forget expired scenes."""
+"""What the service does between requests: follow the model store, forget expired scenes, and free their memory."""
 
 import asyncio
 import contextlib
@@ -6,6 +6,7 @@ import gc
 import logging
 from pathlib import Path
 
+from vantage3d.api.heap import trim_heap
 from vantage3d.api.metrics import Metrics
 from vantage3d.errors import ModelStoreError
 from vantage3d.grounder import Grounder
@@ -13,7 +14,8 @@ from vantage3d.schemas.answers import ModelsInfo
 
 log = logging.getLogger(__name__)
 
-_SWEEP_INTERVAL_S = 30
+_SWEEP_INTERVAL_S = 10
+_STRAGGLERS_S = 3
 
 
 async def reload_models(grounder: Grounder, metrics: Metrics) -> ModelsInfo:
@@ -23,7 +25,10 @@ async def reload_models(grounder: Grounder, metrics: Metrics) -> ModelsInfo:
         metrics.reloads("refused").inc()
         log.error("Refused the new models; the old ones keep serving. %s", error)
         raise ModelStoreError(f"{error} The old models keep serving.", "reload_refused") from error
-    gc.collect()  # the old models' caches refer to themselves
+    # The old models' caches refer to themselves. A second collection follows the requests that still use them.
+    gc.collect()
+    asyncio.get_running_loop().call_later(_STRAGGLERS_S, gc.collect)
+    await asyncio.to_thread(trim_heap)
     metrics.reloads("loaded").inc()
     log.info("Reloaded the models.", extra={"fields": {"models": {one.name: one.version for one in info.models}}})
     return info
@@ -46,6 +51,7 @@ async def sweep_scenes(grounder: Grounder) -> None:
     while True:
         await asyncio.sleep(_SWEEP_INTERVAL_S)
         grounder.scenes.drop_expired()
+        await asyncio.to_thread(trim_heap)
 
 
 def _listing(root: Path) -> set[tuple[Path, int, int]] | None:
