@@ -80,7 +80,14 @@ def test_gives_each_object_its_points_and_the_floor_to_none(found, demo):
     assert len(points) > 3000
     assert (np.abs(points - FURNITURE[0].center) < FURNITURE[0].size / 2 + 0.1).all(axis=1).mean() > 0.98
     assert (found.point_objects[np.abs(demo.points).max(axis=1) < 0.05] == -1).all()
-    assert set(names(found.structure, range(len(found.structure)))) == {"wall", "floor"}
+
+
+def test_each_wall_is_a_thin_box_of_its_own(found):
+    is_wall = np.array(names(found.structure, range(len(found.structure)))) == "wall"
+    sizes = np.sort(found.structure.sizes[is_wall, :2])
+    assert 4 <= len(sizes) <= 8
+    assert sizes[:, 0].max() < 0.4
+    assert found.structure.sizes[~is_wall, :2].prod(axis=1).max() > 18
 
 
 @pytest.mark.parametrize("variant", ["no colour", "one colour", "sparse", "noisy", "no floor"])

@@ -61,8 +61,9 @@ def test_real_layouts_are_furnished_but_never_those_set_aside(library, tmp_path)
     (tmp_path / "objects").mkdir()
     (tmp_path / "objects/train.jsonl").write_text(table(aside, "bed") + table("scene0000_00", "desk"))
     for scan in generate_rooms(library, 3, data=tmp_path, seed=0):
-        assert scan.rows[-1]["label"] == "desk"
-        np.testing.assert_allclose(scan.rows[-1]["size"], (1.2, 0.7, 0.8), atol=0.15)
+        (row,) = (row for row in scan.rows if row["label"] not in ("wall", "floor", "ceiling"))
+        assert row["label"] == "desk"
+        np.testing.assert_allclose(row["size"], (1.2, 0.7, 0.8), atol=0.15)
 
 
 def test_the_sensor_does_not_see_through_a_wall():

@@ -161,10 +161,12 @@ def _part(cloud: Cloud, rows: Ints) -> Cloud:
 
 
 def _structure(reading: Reading, surface: Surface, samples: csr_array) -> ObjectTable:
-    """The walls and floors: groups of the patches that are named so."""
+    """The walls and floors: groups of the patches that are named so. A wall ends where it turns a corner."""
+    named, (x, y, _) = reading.labels.argmax(axis=1), reading.patches.normals.T
+    facing = np.rint(np.arctan2(y, x) / (np.pi / 4)) % 4
+    parts = [("wall", (named == STRUCTURE.index("wall")) & (facing == eighth)) for eighth in range(4)]
     tables = []
-    for label in ("wall", "floor"):
-        among = reading.labels.argmax(axis=1) == STRUCTURE.index(label)
+    for label, among in [*parts, ("floor", named == STRUCTURE.index("floor"))]:
         (group_of,) = reading.links.partitions(among, [0.45])
         large = np.flatnonzero(among & (np.bincount(group_of, reading.patches.areas)[group_of] > _LEAST_STRUCTURE))
         groups, numbers = np.unique(group_of[large], return_inverse=True)

@@ -103,7 +103,7 @@ def _rows_from_boxes(cloud: Cloud, rows: list[Row]) -> Ints:
     patches, patch_of = Patches.from_surface(surface)
     lows, highs = bounds(rows)
     inside = ((surface.points[:, None] > lows - 0.01) & (surface.points[:, None] < highs + 0.01)).all(axis=2)
-    shares = group_sums(patch_of, inside.astype(np.float32), len(patches)) / np.bincount(patch_of)[:, None]
+    shares = group_sums(patch_of, np.asarray(inside, np.float32), len(patches)) / np.bincount(patch_of)[:, None]
     costs = np.tile((highs - lows).prod(axis=1), (len(patches), 1))
     # A wall's or a floor's box is large, and yet the patches of its own plane are its own.
     spans = patches.sheet_highs - patches.sheet_lows

@@ -45,7 +45,7 @@ def detector_losses(networks: DetectorNetworks, batch: Example, rng: np.random.G
         patches.states, patches.votes, inputs["lows"], inputs["highs"], **given
     )
 
-    bounds, true_labels = truth["bounds"][is_object], truth["labels"][is_object]
+    bounds, true_labels = (truth[name][torch.from_numpy(is_object)] for name in ("bounds", "labels"))
     fits, matches = bounds_iou(given["bounds"][:, None], bounds[None]).max(dim=1)
     ious = bounds_iou(refined.detach(), bounds[matches], slack=0)
     targets = torch.stack([((ious - 0.25) / 0.03).sigmoid(), ((ious - 0.5) / 0.03).sigmoid(), ious], dim=-1)

@@ -60,7 +60,7 @@ def _squash(lengths: Tensor, scale: float) -> Tensor:
 
 
 def _gather(values: Tensor, rows: Tensor) -> Tensor:
-    return values.index_select(0, rows.flatten()).unflatten(0, rows.shape)
+    return torch.unflatten(values.index_select(0, rows.flatten()), 0, rows.shape)
 
 
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:

@@ -101,5 +101,5 @@ def _batch(rng: np.random.Generator, real: Sequence[Example], generated: Sequenc
     rooms: list[Example] = []
     while sum(len(room.patches) for room in rooms) < recipe.batch_patches:
         pool = real if real and (not generated or rng.random() < recipe.real_share) else generated
-        rooms.append(pool[rng.integers(len(pool))].varied(rng))
+        rooms.append(pool[int(rng.integers(len(pool)))].varied(rng))
     return Example.side_by_side(rooms).padded(128)  # a CPU compiles its matrix products anew for each new shape

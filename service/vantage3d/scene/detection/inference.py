@@ -19,6 +19,8 @@ _VIEWS = [
     for x, y in [((1, 0), (0, 1)), ((-1, 0), (0, -1)), ((0, 1), (1, 0)), ((0, -1), (-1, 0))]
 ]
 """Each is its own inverse."""
+_SAY_OF_PARTS = 0.4
+"""The weight of its patches' labels in a proposal's name."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Verdicts:
     scores: Floats
     """`(proposals,)` 0-1, not calibrated."""
     labels: Floats
-    """`(proposals, labels)` log chances."""
+    """`(proposals, labels)` logits."""
     lows: Floats
     """`(proposals, 3)` the least corner of the refined bounds."""
     highs: Floats
@@ -79,4 +81,7 @@ class Networks:
             scores.append(expit(outputs["qualities"]).mean(axis=1))
             labels.append(log_softmax(outputs["labels"], axis=1))
             bounds.append(moved_bounds(outputs["refined"][:, :3], outputs["refined"][:, 3:], axes))
-        return Verdicts(np.mean(scores, axis=0), np.mean(labels, axis=0), *np.mean(bounds, axis=0))
+        weights = np.sqrt(reading.patches.areas)[:, None]
+        of_parts = np.log(proposals.members @ (reading.labels * weights) / (proposals.members @ weights) + 1e-6)
+        named = (1 - _SAY_OF_PARTS) * np.mean(labels, axis=0) + _SAY_OF_PARTS * of_parts
+        return Verdicts(np.mean(scores, axis=0), named, *np.mean(bounds, axis=0))

@@ -155,7 +155,7 @@ def _tidied(surface: Surface, traits: Floats, patch_of: Ints) -> Ints:
     """Each sample on a border goes to the adjoining patch that it is most like, which undoes early, greedy merges."""
     for _ in range(_TIDYINGS):
         counts = np.bincount(patch_of)
-        means = group_sums(patch_of, traits, len(counts)) / counts[:, None].astype(np.float32)
+        means = np.divide(group_sums(patch_of, traits, len(counts)), counts[:, None], dtype=np.float32)
         beside = patch_of[surface.links]
         border = np.flatnonzero((beside != patch_of[:, None]).any(axis=1))
         choices = np.column_stack([patch_of[border], beside[border]])

@@ -7,11 +7,11 @@ from vantage3d.geometry.upright import aligned_iou
 from vantage3d.scene.detection.inference import Verdicts
 from vantage3d.scene.detection.proposals import Proposals
 
-_LEAST_SCORE = 0.15
+_LEAST_SCORE = 0.12
 _SAME_BOX = 0.3
 """The IoU above which two boxes are taken for one object."""
-_NESTED_COST = 0.3
-_ALIKE_COST = 0.7
+_NESTED_COST = 0.2
+_ALIKE_COST = 0.5
 
 
 def select(proposals: Proposals, verdicts: Verdicts, areas: Floats) -> tuple[Ints, Floats]:

@@ -74,7 +74,7 @@ def _sample(scene: trimesh.Scene, transform: Floats) -> tuple[Floats, Floats]:
         if not isinstance(mesh, trimesh.Trimesh) or not len(mesh.faces):
             continue
         triangles = (trimesh.transform_points(mesh.vertices, placement) @ transform)[mesh.faces]
-        areas = trimesh.triangles.area(triangles)
+        areas = trimesh.triangles.area(triangles)  # type: ignore[no-untyped-call]
         faces = np.repeat(np.arange(len(areas)), rng.poisson(areas * 2.5 * DENSITY))
         weights = rng.dirichlet(np.ones(3), len(faces))
         points.append(np.einsum("nk,nkc->nc", weights, triangles[faces]))

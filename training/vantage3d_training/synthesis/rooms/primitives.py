@@ -45,7 +45,7 @@ def _lump(
 
 
 def _shift(part: Floats, x: float, y: float, z: float) -> Floats:
-    return part + np.array([x, y, z, 0, 0, 0])
+    return np.asarray(part + np.array([x, y, z, 0, 0, 0]))
 
 
 def _cabinet(rng: Rng) -> Parts:
