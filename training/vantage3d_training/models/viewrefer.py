@@ -125,9 +125,9 @@ class ViewRefer(nn.Module):
         return Memory(text.flatten(1, 2), reading.text_present.flatten(1), mentions.flatten(2))
 
     def _views(self, batch: Batch, one_view: bool) -> Views:
-        """Along the room's axes from outside it; or, for a known pose, from there, with its gaze first."""
+        """Along the room's axes from outside it. A known pose is every view: others would blur ahead and behind."""
         quarters = torch.arange(VIEWS if self.config.multi_view and not one_view else 1, device=batch.pose.device)
-        headings = batch.pose[:, 2:3] + quarters.float() * (math.pi / 2)
+        headings = batch.pose[:, 2:3] + quarters.float() * (math.pi / 2) * (1 - batch.pose[:, 3:])
         ahead = torch.stack([headings.cos(), headings.sin()], dim=-1)
         outside = -ahead * (batch.reach[:, None] + _STAND_BACK)
         return Views(torch.where(batch.pose[:, None, 3:] > 0, batch.pose[:, None, :2], outside), headings)
