@@ -2,7 +2,8 @@
 
     python -m benchmarks.scans.formats [SCAN]
 
-The questions name the scan's surest objects. An answer is the same if its hull has an IoU of 0.5 with the PLY's.
+The questions name the scan's surest objects. Each answer is set beside the one from the scan as it is: the same object
+has its label and lies within 10 cm of it, and the same box has an IoU of 0.5.
 """
 
 import sys
@@ -18,9 +19,11 @@ from vantage3d.clouds import read_cloud
 from vantage3d.geometry.upright import aligned_iou
 
 
-def hulls(grounder, scene, utterances):
-    corners = np.array([grounder.ground(scene, utterance).box.corners for utterance in utterances])
-    return corners.mean(axis=1), np.ptp(corners, axis=1)
+def ask(grounder, scene, utterances):
+    """The answers' labels, and the centres and sizes of their hulls."""
+    answers = [grounder.ground(scene, utterance) for utterance in utterances]
+    corners = np.array([answer.box.corners for answer in answers])
+    return np.array([answer.label for answer in answers]), corners.mean(axis=1), np.ptp(corners, axis=1)
 
 
 def main(path):
@@ -28,14 +31,16 @@ def main(path):
     with Grounder() as grounder, tempfile.TemporaryDirectory() as folder:
         scene = grounder.add_scene(path)
         utterances = list(dict.fromkeys(f"the {found.label}" for found in scene.objects))[:5]
-        expected = hulls(grounder, scene, utterances)
+        labels, *expected = ask(grounder, scene, utterances)
         print(utterances)
         for name, write in WRITERS.items():
             write(Path(folder, name), cloud)
-            ious = aligned_iou(
-                *hulls(grounder, grounder.add_scene(Path(folder, name)), utterances), *expected
-            ).diagonal()
-            print(f"{name:18} {np.count_nonzero(ious >= 0.5)} of {len(ious)} the same; least IoU {ious.min():.2f}")
+            named, *hulls = ask(grounder, grounder.add_scene(Path(folder, name)), utterances)
+            same = (named == labels) & (np.linalg.norm(hulls[0] - expected[0], axis=1) < 0.1)
+            ious = aligned_iou(*hulls, *expected).diagonal()
+            print(
+                f"{name:18} of {len(ious)}: {same.sum()} objects, {sum(ious >= 0.5)} boxes; least IoU {ious.min():.2f}"
+            )
 
 
 if __name__ == "__main__":
