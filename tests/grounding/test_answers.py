@@ -142,3 +142,18 @@ def test_a_box_that_a_detector_reports_twice_is_one_object(grounder, room):
     assert grounder.ground(twice, "the couch").confidence == pytest.approx(
         grounder.ground(unsure, "the couch").confidence, abs=0.1
     )
+
+
+def test_an_uneven_floor_and_walls_round_a_corner_leave_the_speaker_inside(grounder, room):
+    floor, corner = thing("floor", "floor", [0, 0, 0.15], [5, 5, 0.5]), thing("l", "wall", [0, 1.5, 1.25], [5, 2, 2.5])
+    x, y, _ = grounder.ground(
+        [floor, corner, *room[1:]], "facing the window, the chair in the middle"
+    ).viewpoint.position
+    assert abs(x) < 1.2
+    assert -1 < y < 1.6
+
+
+def test_unsure_labels_still_tell_what_is_there_from_what_is_not(grounder, room):
+    unsure = [{**each, "score": 0.5} for each in room]
+    found = [grounder.ground(unsure, f"the {noun}").found for noun in ("couch", "fridge", "window", "toilet", "piano")]
+    assert found == [True, True, True, False, False]

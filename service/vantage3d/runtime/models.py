@@ -40,6 +40,8 @@ class Room:
     layout: Layout
     rows: Ints
     """The table's row for each of the layout's; past the table's end for a wall or floor that is only context."""
+    doubt: float
+    """The share of the objects whose label is not sure."""
     point_sets: dict[str, PointSets]
     """For each `paper` network, where the scene has points."""
 
@@ -132,7 +134,8 @@ class GroundingModels:
             place_of[rows] = np.arange(len(rows))
             for name, reader in self._readers.items():
                 sets[name] = reader.sampling.of(layout, points.cloud, place_of[points.rows], np.random.default_rng(0))
-        return Room(objects, layout, rows, sets)
+        doubt = float((layout.chances[rows < len(objects)].max(axis=1) < 1).mean())
+        return Room(objects, layout, rows, doubt, sets)
 
     def question(self, room: Room, texts: Sequence[str], *, model: str, pose: Pose | None = None) -> Question:
         """`texts` are those of `language.expansion`, and `pose` is in the room frame."""
@@ -180,7 +183,10 @@ class GroundingModels:
     def predict(self, question: Question, outputs: Outputs) -> Prediction:
         calibration, table, axes = self._calibrations[question.model], question.room.table, question.room.layout.axes
         chances = calibration.object_chances(outputs, len(question.rows))
-        seen, margin = viewpoint(outputs, question.inputs, chances), calibration.found_margin(outputs)
+        seen, margin = (
+            viewpoint(outputs, question.inputs, chances),
+            calibration.found_margin(outputs, question.room.doubt),
+        )
         read = np.flatnonzero(question.rows < len(table))
         rows = question.rows[read]
         confidences, centers, sizes = np.zeros(len(table)), table.centers.copy(), table.sizes.copy()

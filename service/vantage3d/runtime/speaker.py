@@ -17,10 +17,13 @@ _QUARTER_OF = np.round(HEADINGS / (math.pi / 2)).astype(int) % 4
 _GAZES = np.stack([np.sin(HEADINGS), np.cos(HEADINGS)]) * (np.arange(4)[:, None, None] == _QUARTER_OF)
 """`(4, 2, 36)` the y and x of each view's headings."""
 _VIEW_WEIGHTS = {"viewrefer": 0.7, "vppnet": 0.3}
-_SQUARED_STEPS = ((CELLS.T[:, None] - CELLS.T[:, :, None]) ** 2).reshape(2, -1).astype(np.float32)
-"""From each cell to each, along x and along y."""
+_STEPS = np.linspace(-0.95, 0.95, 2 * GRID)
+_PLACES = np.stack(np.meshgrid(_STEPS, _STEPS, indexing="ij"), axis=-1).reshape(-1, 2)
+"""Twice as fine as the cells, which may all fall on furniture."""
+_TO_CELLS = _STEPS[:, None] - CELLS[:GRID, 1]
+_NEAR = 0.9
 _WIDEST_CELL = 1.6
-_CLEARANCE = 0.15
+_CLEARANCE = 0.12
 _STANDING_DISTANCE = 1.4
 _AROUND = np.stack(np.meshgrid(np.arange(-0.75, 4, 0.25), np.arange(-1.5, 1.6, 0.25)), axis=-1).reshape(-1, 2)
 """Places about a target: metres back from it, and aside."""
@@ -58,24 +61,25 @@ def viewpoint(outputs: Outputs, inputs: Inputs, chances: Floats) -> Viewpoint:
 
 
 def _can_stand(places: Floats, boxes: Floats, target: int) -> Bools:
-    """Clear of the furniture, and on the target's side of whatever is tall, long and thin."""
-    sides = boxes[:, 3:5]
-    walls = boxes[(boxes[:, 5] > 1.5) & (sides.min(axis=1) < 0.5) & (sides.max(axis=1) > 1)]
-    solid = boxes[(boxes[:, 5] < 1.5) | (sides.min(axis=1) < 2.5)]  # a box as large as that is walls round a space
+    """Clear of the furniture, and on the target's side of whatever is tall, long and thin.
+
+    A box as large as an uneven floor's, or as that of walls round a corner, is mostly air.
+    """
+    short, long, is_tall = boxes[:, 3:5].min(axis=1), boxes[:, 3:5].max(axis=1), boxes[:, 5] > 1.5
+    walls = boxes[is_tall & (short < 0.5) & (long > 1)]
+    solid = boxes[(short < 2.5) & ~(is_tall & (short > 0.9) & (long > 2))]
     return is_free(places, solid, _CLEARANCE) & is_unwalled(places, boxes[[target], :2], walls)[:, 0]
 
 
 def _likeliest_place(cells: Floats, reach: Floats, boxes: Floats, target: int, heading: float) -> Floats | None:
-    """The free cell with the target ahead that is nearest to the speaker on average; `None` where the grid has none."""
-    places = CELLS * reach
-    to_target = boxes[target, :2] - places
-    ahead = to_target @ [math.cos(heading), math.sin(heading)]
-    allowed = _can_stand(places, boxes, target) & (ahead > 0.3)
+    """The free place with the target ahead that is likeliest to be near the speaker; `None` where the grid has none."""
+    gaze, places, to_target = (math.cos(heading), math.sin(heading)), _PLACES * reach, boxes[target, :2] - CELLS * reach
+    allowed = _can_stand(places, boxes, target) & ((boxes[target, :2] - places) @ gaze > 0.3)
     if not allowed.any() or 2 * reach.max() / GRID > _WIDEST_CELL:
         return None
-    weights = cells * np.exp(ahead / (np.hypot(*to_target.T) + 0.3))
-    distances = np.sqrt(reach.astype(np.float32) ** 2 @ _SQUARED_STEPS).reshape(len(CELLS), -1)
-    return np.asarray(places[np.where(allowed, distances @ weights.astype(np.float32), np.inf).argmin()])
+    weights = (cells * np.exp(to_target @ gaze / (np.hypot(*to_target.T) + 0.3))).reshape(GRID, GRID)
+    along_x, along_y = np.exp(-np.square(reach[:, None, None] * _TO_CELLS / _NEAR) / 2)
+    return np.asarray(places[np.where(allowed, (along_x @ weights @ along_y.T).ravel(), -1).argmax()])
 
 
 def _place_before(boxes: Floats, target: int, heading: float, reach: Floats) -> Floats:

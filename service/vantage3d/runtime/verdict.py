@@ -23,14 +23,17 @@ class Calibration:
     """On each network's log-probabilities. Their sum is one over the temperature."""
     found_threshold: float = 0.0
     """The mean logit below which the room has nothing that fits."""
+    unsure_found_threshold: float = 0.0
+    """The same where the labels are a detector's or a classifier's, and so say less for or against."""
 
     def object_chances(self, outputs: Outputs, count: int) -> Floats:
         """Over the first `count` objects, supposing that one of them is meant."""
         return softmax(sum(weight * outputs[name]["objects"][:count] for name, weight in self.weights.items()))
 
-    def found_margin(self, outputs: Outputs) -> float:
-        """Positive where the room has something that fits."""
-        return sum(float(outputs[name]["found"]) for name in self.weights) / len(self.weights) - self.found_threshold
+    def found_margin(self, outputs: Outputs, doubt: float = 0) -> float:
+        """Positive where the room has something that fits. `doubt` is the share of its labels that are not sure."""
+        threshold = (1 - doubt) * self.found_threshold + doubt * self.unsure_found_threshold
+        return sum(float(outputs[name]["found"]) for name in self.weights) / len(self.weights) - threshold
 
 
 def chance_of_found(margin: float) -> float:

@@ -11,15 +11,16 @@ from vantage3d.geometry.arrays import Floats
 from vantage3d.language.expansion import expand
 from vantage3d.language.lexicon import Lexicon
 from vantage3d.runtime.layout import Layout
+from vantage3d.runtime.naming import Labeller
 from vantage3d.runtime.question import Inputs, stack_fields
 from vantage3d.runtime.sessions import Network
 from vantage3d.runtime.verdict import Calibration, Outputs, chance_of_found
+from vantage3d_training.data.mistakes import Mistakes, Sighting
 from vantage3d_training.grounding.corpus import Corpus
 from vantage3d_training.synthesis.sentences import describe
 
 _LEAST_SCANS = 8
 _LEAST_SENTENCES = 400
-_WITHOUT_TARGET_EVERY = 3
 _COST_OF_A_FALSE_REFUSAL = 2.5
 """Against that of a false find: most questions are about something that is there."""
 
@@ -29,38 +30,54 @@ class Trial:
     outputs: Outputs
     objects: int
     target: int | None
+    is_sure: bool
 
 
-def run_trials(corpus: Corpus, lexicon: Lexicon, networks: Mapping[str, Network]) -> list[Trial]:
-    """People's sentences, and generated ones where those are few; a third of them also without their target's kind."""
+def run_trials(corpus: Corpus, lexicon: Lexicon, labeller: Labeller, networks: Mapping[str, Network]) -> list[Trial]:
+    """People's sentences, and generated ones where those are few.
+
+    A third of them are also asked without their target's kind, and another third, both ways, with unsure labels.
+    """
     if len(corpus.rooms) < _LEAST_SCANS:
         return []
-    rng, rooms = random.Random(0), list(corpus.rooms.values())
+    rng, rooms, mistakes = random.Random(0), list(corpus.rooms.values()), Mistakes(corpus.scans)
     generated = (describe(rng.choice(rooms), rng) for _ in range(_LEAST_SENTENCES - len(corpus.nr3d)))
-    said = [*corpus.nr3d, *filter(None, generated)]
     trials = []
-    for index, each in enumerate(said):
-        cases = [(each.scan.table, each.target)]
-        if each.target is not None and index % _WITHOUT_TARGET_EVERY == 0:
-            others = [row for row, name in enumerate(each.scan.names) if name != each.scan.names[each.target]]
-            cases += [(each.scan.table.take(others), None)] if others else []
-        for table, target in cases:
-            inputs = stack_fields(
-                [Inputs.of(lexicon, Layout.of(table), expand(each.text), np.ones(len(table)), each.speaker)]
+    for index, said in enumerate([*corpus.nr3d, *filter(None, generated)]):
+        exact, noise = Sighting.exact(said.scan), np.random.default_rng(index)
+        cases = [(exact, True), (exact, False)] if index % 3 == 0 else [(exact, True)]
+        if index % 3 == 1:
+            seen = (
+                mistakes.classified(said.scan, noise)
+                if index % 2
+                else mistakes.detected(said.scan, noise, roughness=0.5)
             )
-            outputs = {name: {key: array[0] for key, array in run(inputs).items()} for name, run in networks.items()}
-            trials.append(Trial(outputs, len(table), target))
+            cases += [(seen, True), (seen, False)]
+        for sighting, has_kind in cases:
+            kind = None if has_kind or said.target is None else said.scan.names[said.target]
+            shown = sighting.take(np.flatnonzero([row < 0 or said.scan.names[row] != kind for row in sighting.sources]))
+            if not len(shown.table):
+                continue
+            table, rows = labeller.consolidate(shown.table)
+            target = next(iter(np.flatnonzero(shown.sources[rows] == said.target).tolist()), None)
+            if has_kind and target is None and said.target is not None:
+                continue  # the detector lost it, and a twin may still fit
+            inputs = Inputs.of(lexicon, Layout.of(table), expand(said.text), np.ones(len(table)), said.speaker)
+            batch = stack_fields([inputs])
+            outputs = {name: {key: array[0] for key, array in run(batch).items()} for name, run in networks.items()}
+            trials.append(Trial(outputs, len(table), target, sighting is exact))
     return trials
 
 
 def calibrate(trials: Sequence[Trial], networks: Sequence[str]) -> Calibration:
-    """The threshold of least cost, the mix that makes targets likeliest, and the temperature of honest confidences."""
+    """The thresholds of least cost, the mix that makes targets likeliest, and the temperature of honest confidences."""
     equal = np.full(len(networks), 1 / len(networks))
-    threshold = _threshold(trials, Calibration(dict(zip(networks, equal, strict=True))))
-    answerable = [trial for trial in trials if trial.target is not None]
+    plain = Calibration(dict(zip(networks, equal, strict=True)))
+    thresholds = [_threshold([trial for trial in trials if trial.is_sure == sure], plain) for sure in (True, False)]
+    answerable = [trial for trial in trials if trial.target is not None and trial.is_sure]
 
     def with_weights(weights: Floats) -> Calibration:
-        return Calibration(dict(zip(networks, weights.round(4).tolist(), strict=True)), threshold)
+        return Calibration(dict(zip(networks, weights.round(4).tolist(), strict=True)), *thresholds)
 
     def surprise_at_targets(weights: Floats) -> float:
         calibration = with_weights(weights)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vantage3d.language.lexicon import TOKENIZER_FILE, Lexicon
-from vantage3d.runtime.models import NETWORKS, open_lexicon
+from vantage3d.runtime.models import NETWORKS, open_labeller, open_lexicon
 from vantage3d.runtime.paper_inputs import PaperReader
 from vantage3d.runtime.sessions import NETWORK, open_network
 from vantage3d.runtime.store import Entry, Manifest, ModelStore, Runtime
@@ -34,7 +34,9 @@ def export_grounders(runs: Path, set_aside: Corpus | None, store: ModelStore, ru
     entries = {name: _add(store, name, checkpoint, lexicon, runtime) for name, checkpoint in checkpoints.items()}
 
     compact = {name: open_network(entries[name]) for name in names if "paper" not in checkpoints[name]}
-    trials = run_trials(set_aside, lexicon, compact) if set_aside and compact else []
+    trials = (
+        run_trials(set_aside, lexicon, open_labeller(entries["labeller"]), compact) if set_aside and compact else []
+    )
 
     def calibration(model: str, networks: list[str]) -> dict[str, Any]:
         """Failing a new one, that of the model which was fine-tuned."""
