@@ -43,9 +43,9 @@ def found(detector, demo):
 
 
 def fits(slots, table, shift=(0, 0, 0)):
-    """The IoU of each slot with each box."""
+    """The IoU of each slot with each box, at least 10 cm thick: the generator presses a picture to its wall."""
     centers, sizes = np.array([slot.center for slot in slots]), np.array([slot.size for slot in slots])
-    return aligned_iou(centers + shift, sizes, table.centers, hull_sizes(table.sizes, table.yaws))
+    return aligned_iou(centers + shift, sizes.clip(0.1), table.centers, hull_sizes(table.sizes, table.yaws).clip(0.1))
 
 
 def names(table, rows):

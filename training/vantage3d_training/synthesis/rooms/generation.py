@@ -25,6 +25,8 @@ from vantage3d_training.synthesis.sentences import Facts, describe
 _PROCEDURAL_EVERY = 12
 _FLAWLESS_SHARE = 0.1
 _MOST_CROPPED_SCANS = 100
+_VARIANTS = 10
+"""Of each shape that is made in code."""
 _SENTENCES = 20
 _FURNITURE_LICENCE = "CC-BY-3.0"
 
@@ -52,9 +54,9 @@ def _is_usable(rows: list[Row]) -> bool:
     return len(rows) > 3 and all(row["size"][2] < 0.65 for row in rows if row["label"] == "floor")
 
 
-def gather_shapes(*, data: Path | None, catalogues: Path, seed: int) -> Library:
+def gather_shapes(*, data: Path | None, catalogues: Path, seed: int, variants: int) -> Library:
     """Shapes made in code, the catalogues' meshes, and the meshes and real objects of `data`."""
-    shapes = [primitive_shapes(np.random.default_rng(seed)), catalogue_shapes(catalogues)]
+    shapes = [primitive_shapes(np.random.default_rng(seed), variants), catalogue_shapes(catalogues)]
     if data:
         scans = [(path, rows) for path, rows in training_scans(data) if not is_for_tuning(path.stem)]
         shapes.append(glb_shapes(data / "furniture"))
@@ -66,9 +68,13 @@ def synthesize_rooms(
     out: Path, count: int, *, data: Path | None = None, catalogues: Path = DEBIAN_CATALOGUES, seed: int = 0
 ) -> None:
     """Write the points, objects and utterances of `count` rooms. Without `data` they owe nothing to research data."""
-    rooms = generate_rooms(gather_shapes(data=data, catalogues=catalogues, seed=seed), count, data=data, seed=seed)
+
+    def rooms() -> Iterator[Scan]:  # lazily, so that a folder in use is refused before the shapes are gathered
+        library = gather_shapes(data=data, catalogues=catalogues, seed=seed, variants=min(count, _VARIANTS))
+        yield from generate_rooms(library, count, data=data, seed=seed)
+
     licence = RESEARCH_LICENCE if data else _FURNITURE_LICENCE
-    for _ in track(write_scans(out, "train", rooms, licence=licence), "Generating rooms", total=count):
+    for _ in track(write_scans(out, "train", rooms(), licence=licence), "Generating rooms", total=count):
         pass
     _write_utterances(out, seed)
 

@@ -14,7 +14,7 @@ Parts = list[Floats]
 """Each `(n, 6)`: position and colour."""
 
 
-def primitive_shapes(rng: Rng, variants: int = 10) -> Iterator[Shape]:
+def primitive_shapes(rng: Rng, variants: int) -> Iterator[Shape]:
     """Some random shapes of each kind that has a recipe."""
     for kind, recipe in _RECIPES.items():
         for variant in range(variants):
