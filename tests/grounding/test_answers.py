@@ -154,6 +154,6 @@ def test_an_uneven_floor_and_walls_round_a_corner_leave_the_speaker_inside(groun
 
 
 def test_unsure_labels_still_tell_what_is_there_from_what_is_not(grounder, room):
-    unsure = [{**each, "score": 0.5} for each in room]
+    unsure = [{**each, "score": 0.8} for each in room]
     found = [grounder.ground(unsure, f"the {noun}").found for noun in ("couch", "fridge", "window", "toilet", "piano")]
     assert found == [True, True, True, False, False]

@@ -58,9 +58,11 @@ class Labeller:
         for row in unsure:
             best = np.argsort(-chances[row])[:_GUESSES]
             guesses = Counter({self._vocabulary[index]: float(chances[row, index]) for index in best})
-            if labels[row] and labels[row][0][0] not in self._numbers:
-                ((name, score),) = labels[row]
-                guesses = Counter({other: chance * (1 - score) for other, chance in guesses.items()} | {name: score})
+            for name, score in labels[row]:
+                least = _least_trust(score) if name in self._numbers else score
+                if guesses[name] < least:
+                    rest = (1 - least) / (1 - guesses[name])
+                    guesses = Counter({other: chance * rest for other, chance in guesses.items()} | {name: least})
             labels[row] = _best(guesses)
         return replace(table, labels=tuple(labels))
 
@@ -81,6 +83,11 @@ class Labeller:
             guesses.update({name: share * sum(chance for _, chance in labels[at])})
             labels[at] = _best(guesses)
         return replace(corrected, labels=tuple(labels)), rows
+
+
+def _least_trust(score: float) -> float:
+    """A caller's detector saw the object itself, so an odd size or colour never rules its label out."""
+    return score**3
 
 
 def _is_unsure(guesses: Guesses) -> bool:
