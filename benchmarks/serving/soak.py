@@ -28,9 +28,10 @@ def soak(bench):
         with processes.vantage3d(core=bench.server_core, **settings) as server:
             run = _Soak(bench, server, redis, store)
             uvloop.run(run.run())
+    versions = max(map(len, run.versions.values()))
     yield (
         f"{bench.soak_requests:,} mixed calls, Redis killed, a model reloaded",
-        f"{sum(run.failures.values())} failed {dict(run.failures) or ''}; {max(map(len, run.versions.values()))} versions answered;"
+        f"{sum(run.failures.values())} failed {dict(run.failures) or ''}; {versions} versions answered;"
         f" memory after each fifth {', '.join(f'{size / 2**20:.0f}' for size in run.memory)} MB",
     )
 
