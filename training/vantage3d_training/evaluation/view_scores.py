@@ -1,5 +1,6 @@
 """ViewRefer's Figure 5: how the score of each view grows from block to block."""
 
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -25,9 +26,10 @@ def view_scores_by_block(grounder: Grounder, utterances: Iterable[Utterance], sc
         inquiry = grounder.inquire(request, *grounder.scene_of(request), Stopwatch())
         (outputs,) = inquiry.models.run([inquiry.question])
         prediction = inquiry.models.predict(inquiry.question, outputs)
+        directions = map(inquiry.scene.frame.heading_to_caller, prediction.view_headings.tolist())
         yield about(said) | {
             "true_headings": said.headings,
-            "view_headings": prediction.view_headings.tolist(),
+            "view_headings": [math.atan2(y, x) for x, y, _ in directions],
             "by_block": softmax(outputs["viewrefer"]["block_views"], axis=-1).tolist(),
             "view_scores": prediction.view_scores.tolist(),
         }
