@@ -14,7 +14,7 @@ RUN /opt/vantage3d/bin/pip install --no-cache-dir --constraint constraints.txt "
 FROM python:3.11-slim-bookworm AS runtime
 RUN useradd --uid 10001 --no-create-home vantage3d
 USER 10001
-ENV PATH=/opt/vantage3d/bin:$PATH VANTAGE3D_HOST=0.0.0.0 OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=2
+ENV PATH=/opt/vantage3d/bin:$PATH VANTAGE3D_HOST=0.0.0.0 OPENBLAS_NUM_THREADS=1
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
   CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/health/ready')"]
