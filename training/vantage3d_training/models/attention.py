@@ -13,6 +13,12 @@ def mask_bias(present: Bool[Tensor, "*shape"]) -> Float[Tensor, "*shape"]:
     return (~present).float() * MASKED
 
 
+def log_sum_exp(values: Tensor, dim: int) -> Tensor:
+    """ONNX Runtime's own operator takes its exponentials one at a time."""
+    largest = values.detach().amax(dim=dim, keepdim=True)
+    return (values - largest).exp().sum(dim=dim).log() + largest.squeeze(dim)
+
+
 def _heads(states: Tensor, heads: int) -> Tensor:
     """`(..., n, width)` to `(..., heads, n, width / heads)`"""
     return torch.unflatten(states, -1, (heads, -1)).transpose(-2, -3)
@@ -23,21 +29,22 @@ def _joined(states: Tensor) -> Tensor:
 
 
 class FeedForward(nn.Module):
-    def __init__(self, width: int, hidden: int | None = None) -> None:
+    def __init__(self, width: int, hidden: int | None = None, gain: float = 1) -> None:
         super().__init__()
+        self.gain = gain
         hidden = hidden or 2 * width
         self.layers = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width))
 
     def forward(self, states: Tensor) -> Tensor:
-        return states + torch.as_tensor(self.layers(states))
+        return states.add(self.layers(states), alpha=self.gain)
 
 
 class Attention(nn.Module):
-    """Attention from `states` to `context`, or to themselves."""
+    """Attention from `states` to `context`, or to themselves. `gain` weighs what it adds."""
 
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, gain: float = 1) -> None:
         super().__init__()
-        self.heads = heads
+        self.heads, self.gain = heads, gain
         self.norm = nn.LayerNorm(width)
         self.query = nn.Linear(width, width)
         self.key_value = nn.Linear(width, 2 * width)
@@ -53,7 +60,7 @@ class Attention(nn.Module):
         query = _heads(self.query(normed), self.heads)
         key, value = _heads(self.key_value(normed if context is None else context), 2 * self.heads).chunk(2, dim=1)
         weights = (query @ key.mT * query.shape[-1] ** -0.5 + bias).softmax(dim=-1)
-        return states + torch.as_tensor(self.out(_joined(weights @ value)))
+        return states.add(self.out(_joined(weights @ value)), alpha=self.gain)
 
 
 class SpatialAttention(nn.Module):
@@ -73,7 +80,7 @@ class SpatialAttention(nn.Module):
         normed = self.norm(states)
         query, key, value = _heads(self.query_key_value(normed), 3 * self.heads).chunk(3, dim=2)
         wanted = self.gate(normed).unflatten(-1, (self.heads, -1))
-        logits = query @ key.mT * query.shape[-1] ** -0.5 + (pairs @ wanted.mT).permute(0, 1, 4, 2, 3) * 0.5
+        logits = query @ key.mT * query.shape[-1] ** -0.5 + (wanted @ pairs.mT * 0.5).transpose(2, 3)
         weights = (logits + mask_bias(present)[:, None, None, None]).softmax(dim=-1).to(value.dtype)
         read = torch.cat([_joined(weights @ value), (weights.transpose(2, 3) @ pairs).flatten(-2)], dim=-1)
         return states + torch.as_tensor(self.out(read))

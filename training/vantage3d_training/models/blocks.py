@@ -7,7 +7,14 @@ from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
 from vantage3d_training.models import relations
-from vantage3d_training.models.attention import PAIR_WIDTH, Attention, FeedForward, SpatialAttention, mask_bias
+from vantage3d_training.models.attention import (
+    PAIR_WIDTH,
+    Attention,
+    FeedForward,
+    SpatialAttention,
+    log_sum_exp,
+    mask_bias,
+)
 from vantage3d_training.models.reader import Batch, Reading
 
 ANCHOR_SLOTS = 2
@@ -81,8 +88,8 @@ class ObjectScorer(nn.Module):
         own = self.own(states).float()
         anchors = (own[..., 1:] + mask_bias(batch.present)[:, None, :, None]).log_softmax(dim=2)
         wanted = self.relation(states).unflatten(-1, (ANCHOR_SLOTS, -1))
-        fit = (pairs @ wanted.mT).mT.float() * 0.5  # anchor, slot, object
-        related = (anchors[..., None] + fit).logsumexp(dim=2).sum(dim=2)
+        fit = (wanted @ pairs.mT * 0.5).float()  # anchor, slot, object
+        related = log_sum_exp(anchors[..., None] + fit, 2).sum(dim=2)
         prior = 0.5 * (reading.rivals + 0.01).log() + mask_bias(batch.candidates > 0)
         return Scores(own[..., 0] + related + prior[:, None], anchors)
 

@@ -8,7 +8,7 @@ from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
 from vantage3d.runtime.floor import CELLS, HEADINGS
-from vantage3d_training.models.attention import Attention, FeedForward, mask_bias
+from vantage3d_training.models.attention import Attention, FeedForward, log_sum_exp, mask_bias
 from vantage3d_training.models.blocks import FoundHead, FusionLayer, IntoViews, Memory, ObjectScorer
 from vantage3d_training.models.reader import Batch, Reader, Reading
 from vantage3d_training.models.relations import Views
@@ -128,7 +128,7 @@ class StandingPlaces(nn.Module):
         precisions = 1.5 * blobs[..., 2:4].clamp(-3, 3).exp()
         along_x = (x[:, None] - means[..., :1]).square() * precisions[..., :1]
         along_y = (y[:, None] - means[..., 1:]).square() * precisions[..., 1:]
-        densities = (blobs[..., 4:] - 2 * (1 + (along_x + along_y) / 4).log()).logsumexp(dim=2)
+        densities = log_sum_exp(blobs[..., 4:] - 2 * (1 + (along_x + along_y) / 4).log(), 2)
         return torch.log_softmax(densities - covered, dim=-1)
 
 
@@ -181,8 +181,8 @@ class VppNet(nn.Module):
         perspective, location = self.token_norm(torch.stack(predictions, dim=1)).unbind(dim=2)
         heading_logits = (self.perspective(perspective).float()[..., None] * self.harmonics).sum(dim=-2)
         by_object = self.places(objects, batch)
-        cell_logits = 0.2 * self.location(location).float() + (likely.detach()[..., None] + by_object).logsumexp(
-            1, True
+        cell_logits = (
+            0.2 * self.location(location).float() + log_sum_exp(likely.detach()[..., None] + by_object, 1)[:, None]
         )
         fronts = self.front(objects).float()
         return Encoding(
