@@ -68,6 +68,14 @@ class Listener:
                 process.kill()
         self.process.wait()
 
+    def suspend(self):
+        for process in self.family():
+            process.suspend()
+
+    def resume(self):
+        for process in self.family():
+            process.resume()
+
     def family(self):
         """The process and its descendants."""
         if self.process.poll() is not None:

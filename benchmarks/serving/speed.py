@@ -5,7 +5,8 @@ import math
 import os
 import statistics
 import sys
-from contextlib import contextmanager
+from collections import Counter
+from contextlib import ExitStack, contextmanager
 
 import httpx2
 import uvloop
@@ -19,6 +20,8 @@ from vantage3d_client import Client
 CALLERS = 32
 _BATCHES = (1, 2, 4, 8, 16)
 _LITSERVE_BATCHES = (2, 4, 16)
+_LONE_TURN = 50
+_CROWDED_TURN = 250
 
 
 @contextmanager
@@ -42,45 +45,66 @@ def _on_core(core):
 
 
 def speed(bench):
-    """Every system answers the same questions, none of them twice."""
-    workload, alone, crowded = bench.workload, slice(bench.questions // 2), slice(-bench.questions, None)
-    with serving(bench) as (server, bodies), Client(server.url) as client:
-        lone = _ask(server, bodies[alone], 1)
-        ours = _ask(server, bodies[crowded], CALLERS)
-        scans = itertools.cycle([client.upload(path).scene_id for path in workload.scans.values()])
-        on_scans = _ask(server, [question_body(next(scans), text) for _, text in workload.questions[alone]], 1)
-    yield f"vantage3d, {CALLERS} callers", f"{ours.rate:.0f} questions/s"
+    """Every system answers the same questions, none of them twice.
 
+    They take turns, a few seconds each, because a shared machine's speed drifts by more than they differ.
+    """
+    workload, half = bench.workload, bench.questions // 2
     with _on_core(bench.server_core):
         bare = Bare(workload)
-        median = 1000 * statistics.median(bare.seconds(workload.questions[alone], 1))
-        rates = {batch: bench.questions / sum(bare.seconds(workload.questions[crowded], batch)) for batch in _BATCHES}
-    yield _beside(ours, "Bare ONNX Runtime", rates)
-    yield "A lone caller's median", f"{lone.ms(50):.1f} ms, {lone.ms(50) - median:+.1f} ms over bare ({median:.1f} ms)"
+    with ExitStack() as running:
+        server, bodies = running.enter_context(serving(bench))
+        server.suspend()
+        rivals = {batch: running.enter_context(_litserve(bench, batch)) for batch in _LITSERVE_BATCHES}
+        their_bodies = workload.bodies({room: room for room in workload.rooms})
+
+        lone, bare_lone = [], []
+        for turn in _turns(0, half, _LONE_TURN):
+            lone += _ask(server, bodies[turn], 1).latencies
+            with _on_core(bench.server_core):
+                bare_lone += bare.seconds(workload.questions[turn], 1)
+        ours, bare_seconds, their_seconds = 0, Counter(), Counter()
+        for turn in _turns(half, half + bench.questions, _CROWDED_TURN):
+            ours += _ask(server, bodies[turn], CALLERS).seconds
+            for batch, rival in rivals.items():
+                their_seconds[batch] += _ask(rival, their_bodies[turn], CALLERS).seconds
+            with _on_core(bench.server_core):
+                bare_seconds.update({batch: sum(bare.seconds(workload.questions[turn], batch)) for batch in _BATCHES})
+
+        server.resume()
+        with Client(server.url) as client:
+            scans = itertools.cycle([client.upload(path).scene_id for path in workload.scans.values()])
+        on_scans = _ask(server, [question_body(next(scans), text) for _, text in workload.questions[:half]], 1)
+
+    rate, median, least = bench.questions / ours, 1000 * statistics.median(lone), 1000 * statistics.median(bare_lone)
+    yield f"vantage3d, {CALLERS} callers", f"{rate:.0f} questions/s"
+    for name, seconds in (("Bare ONNX Runtime", bare_seconds), ("LitServe", their_seconds)):
+        each = ", ".join(f"{bench.questions / spent:.0f} at batch {batch}" for batch, spent in seconds.items())
+        yield name, f"questions/s: {each}; vantage3d is {min(seconds.values()) / ours:.2f}x the best"
+    yield "A lone caller's median", f"{median:.1f} ms, {median - least:+.1f} ms over bare ({least:.1f} ms)"
     yield "The same on the dev scans' detected objects", f"{on_scans.ms(50):.1f} ms"
-
-    yield _beside(ours, "LitServe", {batch: _litserve_rate(bench, crowded, batch) for batch in _LITSERVE_BATCHES})
-
     with _on_core(bench.server_core):
-        rate = eager.rate(workload, bench.seconds)
-    yield "Eager PyTorch, from the points each time", f"{rate:.2f} questions/s; vantage3d is {ours.rate / rate:.0f}x"
+        slow = eager.rate(workload, bench.seconds)
+    yield "Eager PyTorch, from the points each time", f"{slow:.2f} questions/s; vantage3d is {rate / slow:.0f}x"
+
+
+def _turns(start, end, size):
+    return [slice(first, min(first + size, end)) for first in range(start, end, size)]
 
 
 def _ask(server, bodies, callers):
-    return uvloop.run(closed_loop(server.port, iter(bodies), callers, math.inf)).checked()
+    """Between its turns a server is suspended, so that it takes no time from another."""
+    server.resume()
+    tally = uvloop.run(closed_loop(server.port, iter(bodies), callers, math.inf)).checked()
+    server.suspend()
+    return tally
 
 
-def _beside(ours, name, rates):
-    each = ", ".join(f"{rate:.0f} at batch {batch}" for batch, rate in rates.items())
-    return name, f"questions/s: {each}; vantage3d is {ours.rate / max(rates.values()):.2f}x the best"
-
-
-def _litserve_rate(bench, asked, batch):
-    port, workload = processes.free_port(), bench.workload
+@contextmanager
+def _litserve(bench, batch):
+    port, data = processes.free_port(), {"VANTAGE3D_DATA": os.environ["VANTAGE3D_DATA"]}
     command = [sys.executable, "-m", "benchmarks.serving.litserve_server", port, batch]
-    with processes.Listener(
-        command, port, core=bench.server_core, env={"VANTAGE3D_DATA": os.environ["VANTAGE3D_DATA"]}
-    ) as server:
+    with processes.Listener(command, port, core=bench.server_core, env=data) as server:
         processes.wait_until(lambda: httpx2.get(f"{server.url}/health", timeout=60).is_success, 120)
-        _ask(server, [question_body(room, "the door") for room in workload.rooms], 1)
-        return _ask(server, workload.bodies({room: room for room in workload.rooms})[asked], CALLERS).rate
+        _ask(server, [question_body(room, "the door") for room in bench.workload.rooms], 1)
+        yield server

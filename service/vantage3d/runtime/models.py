@@ -14,7 +14,7 @@ from vantage3d.geometry.pose import Pose
 from vantage3d.geometry.upright import turn
 from vantage3d.language.lexicon import MEANINGS_FILE, TOKENIZER_FILE, Lexicon
 from vantage3d.language.views import depends_on_view
-from vantage3d.language.words import check_utterance, plain_name
+from vantage3d.language.words import plain_name
 from vantage3d.runtime.layout import Layout
 from vantage3d.runtime.naming import Labeller
 from vantage3d.runtime.paper_inputs import PaperReader
@@ -22,7 +22,7 @@ from vantage3d.runtime.point_sets import PointSets
 from vantage3d.runtime.prediction import Prediction
 from vantage3d.runtime.question import MAX_OBJECTS, Inputs, rows_that_matter, stack_fields
 from vantage3d.runtime.sessions import Device, open_network
-from vantage3d.runtime.speaker import viewpoint
+from vantage3d.runtime.speaker import Floor, viewpoint
 from vantage3d.runtime.store import Entry, ModelStore
 from vantage3d.runtime.verdict import Calibration, Outputs, chance_of_found
 from vantage3d.scene.scene import KeptPoints
@@ -38,16 +38,19 @@ class Room:
 
     table: ObjectTable
     layout: Layout
+    floor: Floor
     rows: Ints
     """The table's row for each of the layout's; past the table's end for a wall or floor that is only context."""
     doubt: float
     """The share of the objects whose label is not sure."""
+    is_detected: bool
+    """Only then are its boxes refined: a caller's own come back as they were sent."""
     point_sets: dict[str, PointSets]
     """For each `paper` network, where the scene has points."""
 
     @property
     def nbytes(self) -> int:
-        arrays = [self.layout.boxes, self.layout.traits, self.layout.chances]
+        arrays = [self.layout.boxes, self.layout.traits, self.layout.chances, *vars(self.floor).values()]
         arrays += [array for sets in self.point_sets.values() for array in vars(sets).values()]
         return sum(array.nbytes for array in arrays) + 1000 * len(self.rows)
 
@@ -122,7 +125,7 @@ class GroundingModels:
     def prepare(
         self, objects: ObjectTable, structure: ObjectTable | None = None, points: KeptPoints | None = None
     ) -> Room:
-        """`structure` is walls and floor that a model may read but never choose."""
+        """`structure` comes with detected objects: walls and floor that a model may read but never choose."""
         table, rows = self._labeller.consolidate(_with_plain_names(objects))
         if structure is not None:
             table, rows = table.joined(structure), np.concatenate([rows, len(objects) + np.arange(len(structure))])
@@ -135,13 +138,12 @@ class GroundingModels:
             for name, reader in self._readers.items():
                 sets[name] = reader.sampling.of(layout, points.cloud, place_of[points.rows], np.random.default_rng(0))
         doubt = float((layout.chances[rows < len(objects)].max(axis=1) < 1).mean())
-        return Room(objects, layout, rows, doubt, sets)
+        return Room(objects, layout, Floor.of(layout), rows, doubt, structure is not None, sets)
 
     def question(self, room: Room, texts: Sequence[str], *, model: str, pose: Pose | None = None) -> Question:
-        """`texts` are those of `language.expansion`, and `pose` is in the room frame."""
+        """`texts` are the expansion of an utterance that passed `check_utterance`, and `pose` is in the room frame."""
         if model not in self.names:
             raise InvalidInput(f"There is no model '{model}'; the store has {', '.join(self.names)}.", "unknown_model")
-        check_utterance(texts[0])
         readers = {name: reader for name, reader in self._readers.items() if name in self._calibrations[model].weights}
         if readers and not room.point_sets:
             raise InvalidInput(f"The model '{model}' reads points, and this scene has none.", "points_needed")
@@ -155,24 +157,23 @@ class GroundingModels:
         return Question(model, room, inputs, paper, room.rows[read], depends_on_view(texts[0]), left_out)
 
     def run(self, questions: Sequence[Question]) -> list[Outputs]:
-        """The raw outputs: one padded batch for each network that some question needs.
+        """The raw outputs for questions to one model, from one padded batch for each of its networks.
 
         A `paper` network takes one question at a time, since the points of many would not fit in memory.
         """
         outputs: list[dict[str, dict[str, Floats]]] = [{} for _ in questions]
-        stacked: tuple[list[int], dict[str, Floats]] = ([], {})
-        for name, network in self._networks.items():
-            asking = [at for at, question in enumerate(questions) if name in self._calibrations[question.model].weights]
+        together = stack_fields([question.inputs for question in questions])
+        for name in self._calibrations[questions[0].model].weights:
             if name in self._readers:
-                for at in asking:
-                    arrays = network({key: array[None] for key, array in questions[at].paper_inputs[name].items()})
-                    outputs[at][name] = {key: array[0] for key, array in arrays.items()}
-            elif asking:
-                if asking != stacked[0]:
-                    stacked = asking, stack_fields([questions[at].inputs for at in asking])
-                arrays = network(stacked[1])
-                for row, at in enumerate(asking):
-                    outputs[at][name] = {key: array[row] for key, array in arrays.items()}
+                batches = [{key: part[None] for key, part in one.paper_inputs[name].items()} for one in questions]
+            else:
+                batches = [together]
+            results = map(self._networks[name], batches)
+            rows = (
+                dict(zip(arrays, row, strict=True)) for arrays in results for row in zip(*arrays.values(), strict=True)
+            )
+            for output, row in zip(outputs, rows, strict=True):
+                output[name] = row
         return list(outputs)
 
     def answer(self, questions: Sequence[Question]) -> list[Prediction]:
@@ -183,15 +184,13 @@ class GroundingModels:
     def predict(self, question: Question, outputs: Outputs) -> Prediction:
         calibration, table, axes = self._calibrations[question.model], question.room.table, question.room.layout.axes
         chances = calibration.object_chances(outputs, len(question.rows))
-        seen, margin = (
-            viewpoint(outputs, question.inputs, chances),
-            calibration.found_margin(outputs, question.room.doubt),
-        )
+        seen = viewpoint(outputs, question.inputs, chances, question.room.floor)
+        margin = calibration.found_margin(outputs, question.room.doubt)
         read = np.flatnonzero(question.rows < len(table))
         rows = question.rows[read]
         confidences, centers, sizes = np.zeros(len(table)), table.centers.copy(), table.sizes.copy()
         confidences[rows] = chances[read] * chance_of_found(margin)
-        if "vppnet" in outputs:
+        if question.room.is_detected and "vppnet" in outputs:
             scales, along = outputs["vppnet"]["scales"][read], np.cos(table.yaws[rows] - axes.heading)[:, None] ** 2
             centers[rows] += turn(outputs["vppnet"]["shifts"][read], axes.heading)
             sizes[rows] *= np.exp(along * scales + (1 - along) * scales[:, [1, 0, 2]])

@@ -50,8 +50,9 @@ class Inputs:
                 inside = layout.axes.pose_in(pose)
                 view[:] = inside.x, inside.y, inside.heading % (2 * np.pi), 1
         turned = len(texts) > 2 and opposite(texts[0]) is not None
+        vectors = {text: lexicon.words(split_words(text)) for text in set(texts)}
         return cls(
-            words=pad([lexicon.words(split_words(text)) for text in texts]),
+            words=pad([vectors[text] for text in texts]),
             text_views=np.array([turned and index >= 2 for index in range(len(texts))], dtype=np.float32),
             names=lexicon.names(layout.names),
             chances=layout.chances,
@@ -66,6 +67,8 @@ class Inputs:
 def pad(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """Stack arrays of one rank, with zeros after the end of the smaller ones."""
     shapes = [array.shape for array in arrays]
+    if shapes.count(shapes[0]) == len(shapes):
+        return np.array(arrays)
     stacked = np.zeros((len(arrays), *map(max, zip(*shapes, strict=True))), dtype=arrays[0].dtype)
     for index, array in enumerate(arrays):
         stacked[index, ...][tuple(map(slice, array.shape))] = array

@@ -1,7 +1,8 @@
 """From the networks' outputs to where the speaker stood."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from vantage3d.geometry.arrays import Bools, Floats
 from vantage3d.geometry.pose import Pose
 from vantage3d.geometry.upright import turn
 from vantage3d.runtime.floor import CELLS, GRID, HEADINGS, is_free, is_unwalled
+from vantage3d.runtime.layout import Layout
 from vantage3d.runtime.question import Inputs
 from vantage3d.runtime.verdict import Outputs, softmax
 
@@ -29,6 +31,37 @@ _AROUND = np.stack(np.meshgrid(np.arange(-0.75, 4, 0.25), np.arange(-1.5, 1.6, 0
 """Places about a target: metres back from it, and aside."""
 
 
+@dataclass(frozen=True)
+class Floor:
+    """Where in a room a speaker can stand, whatever is said."""
+
+    reach: Floats
+    furniture: Floats
+    walls: Floats
+    places: Floats
+    free: Bools
+    """Whether each place is clear of the furniture."""
+    nearness: Floats
+    """`(2, steps, GRID)` of the places to the cells, along x and along y."""
+
+    @classmethod
+    def of(cls, layout: Layout) -> Self:
+        """By shape, since a caller's labels may be any words: whatever is tall, long and thin is a wall.
+
+        A box as large as an uneven floor's, or as that of walls round a corner, is mostly air.
+        """
+        boxes, reach = layout.boxes, layout.axes.reach
+        short, long, is_tall = boxes[:, 3:5].min(axis=1), boxes[:, 3:5].max(axis=1), boxes[:, 5] > 1.5
+        walls = boxes[is_tall & (short < 0.5) & (long > 1)]
+        furniture, places = boxes[(short < 2.5) & ~(is_tall & (short > 0.9) & (long > 2))], _PLACES * reach
+        nearness = np.exp(-np.square(reach[:, None, None] * _TO_CELLS / _NEAR) / 2)
+        return cls(reach, furniture, walls, places, is_free(places, furniture, _CLEARANCE), nearness)
+
+    def sees(self, places: Floats, target: Floats) -> Bools:
+        """Whether each place is on the same side of the walls as a box."""
+        return is_unwalled(places, target[None, :2], self.walls)[:, 0]
+
+
 class Viewpoint(NamedTuple):
     """In the axes of the question's inputs."""
 
@@ -37,7 +70,7 @@ class Viewpoint(NamedTuple):
     view_scores: Floats
 
 
-def viewpoint(outputs: Outputs, inputs: Inputs, chances: Floats) -> Viewpoint:
+def viewpoint(outputs: Outputs, inputs: Inputs, chances: Floats, floor: Floor) -> Viewpoint:
     """The speaker's pose. Its heading lies in the best-scored view, so that the two never contradict each other."""
     x, y, heading, is_given = inputs.pose.tolist()
     if is_given:
@@ -51,41 +84,34 @@ def viewpoint(outputs: Outputs, inputs: Inputs, chances: Floats) -> Viewpoint:
     total = sum(_VIEW_WEIGHTS[name] for name in by_network)
     scores = softmax(sum(_VIEW_WEIGHTS[name] / total * logs for name, logs in by_network.items()))
     heading, place = float(QUARTERS[scores.argmax()]), None
-    boxes = inputs.boxes[: len(chances)]
     if "vppnet" in outputs:
         heading = math.atan2(*(_GAZES[scores.argmax()] @ headings))
         cells = chances @ np.exp(outputs["vppnet"]["cells"][: len(chances)])
-        place = _likeliest_place(cells, inputs.reach, boxes, target, heading)
-    x, y = (_place_before(boxes, target, heading, inputs.reach) if place is None else place).tolist()
+        place = _likeliest_place(floor, cells, inputs.boxes[target], heading)
+    x, y = (_place_before(floor, inputs.boxes[target], heading) if place is None else place).tolist()
     return Viewpoint(Pose(x, y, heading), QUARTERS, scores)
 
 
-def _can_stand(places: Floats, boxes: Floats, target: int) -> Bools:
-    """Clear of the furniture, and on the target's side of whatever is tall, long and thin.
-
-    A box as large as an uneven floor's, or as that of walls round a corner, is mostly air.
-    """
-    short, long, is_tall = boxes[:, 3:5].min(axis=1), boxes[:, 3:5].max(axis=1), boxes[:, 5] > 1.5
-    walls = boxes[is_tall & (short < 0.5) & (long > 1)]
-    solid = boxes[(short < 2.5) & ~(is_tall & (short > 0.9) & (long > 2))]
-    return is_free(places, solid, _CLEARANCE) & is_unwalled(places, boxes[[target], :2], walls)[:, 0]
-
-
-def _likeliest_place(cells: Floats, reach: Floats, boxes: Floats, target: int, heading: float) -> Floats | None:
+def _likeliest_place(floor: Floor, cells: Floats, target: Floats, heading: float) -> Floats | None:
     """The free place with the target ahead that is likeliest to be near the speaker; `None` where the grid has none."""
-    gaze, places, to_target = (math.cos(heading), math.sin(heading)), _PLACES * reach, boxes[target, :2] - CELLS * reach
-    allowed = _can_stand(places, boxes, target) & ((boxes[target, :2] - places) @ gaze > 0.3)
-    if not allowed.any() or 2 * reach.max() / GRID > _WIDEST_CELL:
+    if 2 * floor.reach.max() / GRID > _WIDEST_CELL:
         return None
+    gaze, to_target = np.array([math.cos(heading), math.sin(heading)]), target[:2] - CELLS * floor.reach
     weights = (cells * np.exp(to_target @ gaze / (np.hypot(*to_target.T) + 0.3))).reshape(GRID, GRID)
-    along_x, along_y = np.exp(-np.square(reach[:, None, None] * _TO_CELLS / _NEAR) / 2)
-    return np.asarray(places[np.where(allowed, (along_x @ weights @ along_y.T).ravel(), -1).argmax()])
+    scores = (floor.nearness[0] @ weights @ floor.nearness[1].T).ravel()
+    allowed = floor.free & (floor.places @ gaze < target[:2] @ gaze - 0.3)
+    best = floor.places[np.argsort(np.where(allowed, -scores, 1), kind="stable")[: np.count_nonzero(allowed)]]
+    for places in (best[:1], best):  # the first is seldom behind a wall, and looking from all takes long
+        if (sees := floor.sees(places, target)).any():
+            return np.asarray(places[sees.argmax()])
+    return None
 
 
-def _place_before(boxes: Floats, target: int, heading: float, reach: Floats) -> Floats:
+def _place_before(floor: Floor, target: Floats, heading: float) -> Floats:
     """Free floor from which the target lies ahead, a few steps away and within the room if that can be."""
-    depth = np.abs([math.cos(heading), math.sin(heading)]) @ boxes[target, 3:5] / 2
-    places = boxes[target, :2] - turn(_AROUND + np.array([_STANDING_DISTANCE + depth, 0]), heading)
-    outside = np.linalg.norm(np.maximum(np.abs(places) - reach, 0), axis=1)
-    costs = np.hypot(*_AROUND.T) + 0.01 * _AROUND[:, 1] + 2 * outside + 10 * ~_can_stand(places, boxes, target)
+    depth = np.abs([math.cos(heading), math.sin(heading)]) @ target[3:5] / 2
+    places = target[:2] - turn(_AROUND + np.array([_STANDING_DISTANCE + depth, 0]), heading)
+    outside = np.linalg.norm(np.maximum(np.abs(places) - floor.reach, 0), axis=1)
+    can_stand = is_free(places, floor.furniture, _CLEARANCE) & floor.sees(places, target)
+    costs = np.hypot(*_AROUND.T) + 0.01 * _AROUND[:, 1] + 2 * outside + 10 * ~can_stand
     return np.asarray(places[costs.argmin()])
