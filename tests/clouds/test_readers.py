@@ -215,6 +215,7 @@ def test_an_npy_is_never_unpickled():
         "x y z\nm m m\n1.5 2 3\n4 5 6.25\n",
         "1\n1.5 2 3 -200\n1\n4 5 6.25 -180\n",
         "1.5;2;3;\n4;5;6.25;\n",
+        "Scan 12 2024\n#### 1 of 2\n#NOTE! second floor\n1.5 2 3\n#7 8 9\n4 5 6.25\n",
     ],
 )
 def test_text_is_read_as_people_write_it(text):
@@ -231,6 +232,12 @@ def test_text_is_read_as_people_write_it(text):
         ("1;2,5;3\n1.234,5;2;3\n", 2),
         ("x,y,z\n1,2,3 m\n4,5,6\n", 2),
         ("x,y,z\n1,2,3\n1,5,2,5,3,5\n", 3),
+        ("1.2.3 4 5\n1 2 3\n", 1),
+        ("l.5,2,3\n4,5,6\n", 1),
+        ("#N/A,2,3\n4,5,6\n", 1),
+        ("x,y,z\n1,2,3\n#DIV/0!,5,6\n", 3),
+        ("1;2;3\n#WERT!;#WERT!;#WERT!\n", 2),
+        ("1\t2\t3\n######\t5\t6\n", 2),
     ],
 )
 def test_a_bad_line_is_named(text, line):

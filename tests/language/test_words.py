@@ -56,8 +56,11 @@ def test_four_texts_begin_with_the_utterance_and_keep_its_side():
         ("bring me the cup right by the sink", False, False),
     ],
 )
-def test_what_a_sentence_says_of_its_speaker(text, sets, depends):
-    assert (sets_own_view(text), depends_on_view(text)) == (sets, depends)
+@pytest.mark.parametrize("space", [" ", "  ", "\u00a0", "\r\n"])
+def test_what_a_sentence_says_of_its_speaker(text, sets, depends, space):
+    typed = text.replace(" ", space)
+    assert (sets_own_view(typed), depends_on_view(typed)) == (sets, depends)
+    assert expand(typed) == (typed, *expand(text)[1:])
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import re
 
-from vantage3d.language.views import opposite
+from vantage3d.language.views import opposite, single_spaced
 
 Texts = tuple[str, str, str, str]
 """The utterance, a rephrasing, then two from the opposite view or, where there is none, two more rephrasings."""
@@ -54,4 +54,4 @@ def _rephrase(text: str, step: int) -> str:
         group = _GROUP_OF[phrase]
         return group[(group.index(phrase) + step) % len(group)]
 
-    return _PHRASE.sub(replace, text)
+    return _PHRASE.sub(replace, single_spaced(text))

@@ -42,9 +42,14 @@ _FACING = re.compile(r"(^|[.,;]\s*|\b(?:when|if|while) )(?:facing|looking (?:at|
 _BACK_TO = re.compile(r"\bwith (?:your |my )?back (?:to|towards?)(?= )", re.IGNORECASE)
 
 
+def single_spaced(text: str) -> str:
+    """Phrases are written with one plain space between their words. Pasted and typed text has others."""
+    return " ".join(text.split())
+
+
 def mirrored(text: str) -> str:
     """The sentence that is true of the room's mirror image."""
-    return _SIDE.sub(lambda match: _OTHER_SIDE[match["side"].lower()], text)
+    return _SIDE.sub(lambda match: _OTHER_SIDE[match["side"].lower()], single_spaced(text))
 
 
 def opposite(text: str) -> str | None:
@@ -52,6 +57,7 @@ def opposite(text: str) -> str | None:
 
     The view phrase and the sides flip together. With no view phrase, swapping the sides would name another object.
     """
+    text = single_spaced(text)
     facing, back_to = _FACING.findall(text), _BACK_TO.findall(text)
     if len(facing) + len(back_to) != 1 or not _SIDE.search(text) or _DEPTH.search(text.replace("the front of", "")):
         return None
@@ -61,9 +67,10 @@ def opposite(text: str) -> str | None:
 
 def sets_own_view(text: str) -> bool:
     """Whether the sentence says where its speaker stands or looks, so that a known pose does not apply."""
-    return bool(_OWN_VIEW.search(text))
+    return bool(_OWN_VIEW.search(single_spaced(text)))
 
 
 def depends_on_view(text: str) -> bool:
     """Whether the sentence could name another object from another place."""
+    text = single_spaced(text)
     return bool(_SIDE.search(text) or _DEPTH.search(text) or _SPEAKER.search(text))

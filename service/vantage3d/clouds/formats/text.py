@@ -27,7 +27,10 @@ _MOST_HEADING_LINES = 200
 _LONGEST_LINE = 10_000
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _COUNT = re.compile(r'"?(\d{1,18})"?[\s,;]*')
-_NO_DATA = re.compile(r'[\s,;|"\x1a\ufeff]*(?:(?:#|//).*)?', re.DOTALL)
+_FAILED_FORMULA = r"#(?:[A-Z/0]{3,12}[!?]|N/[AVDB]|NV|#+(?=\"?[\t,;|][-\"\d]))"
+"""What a spreadsheet writes for a cell that has no value, or is too narrow for it. It begins as a comment does."""
+_NO_DATA = re.compile(rf'[\s,;|"\x1a\ufeff]*(?:(?!{_FAILED_FORMULA}"?[\s,;|]+[-+"#\d.])(?:#|//).*)?', re.DOTALL)
+_SPOILED_NUMBER = re.compile(rf"{_FAILED_FORMULA}|#+|\W*\w?[.,]?\d.*")
 _QUOTED_DECIMAL = re.compile(r'"([-+]?\d*),(\d[-+\deE]*)"')
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _UNIT = re.compile(r"\s*[(\[][^)\]]{0,20}[)\]]")
@@ -112,7 +115,9 @@ def _find_layout(lines: list[str]) -> tuple[_Layout, int]:
         delimiter = _delimiter(line)
         cells, names = _cells(line, delimiter), _names(heading) if heading else []
         is_number = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
-        if len(cells) < 3 or _NO_DATA.fullmatch(line) or sum(is_number) < 2 or not (heading or is_number[0]):
+        if len(cells) < 3 or _NO_DATA.fullmatch(line) or sum(is_number) < 2:
+            continue
+        if not (heading or is_number[0] or (all(is_number[1:]) and _SPOILED_NUMBER.fullmatch(cells[0]))):
             continue
         has_decimal_commas = _has_decimal_commas(lines[start : start + 2000], delimiter, start + 1)
         leading_numbers = list(range(max(3, [*is_number, False].index(False))))
