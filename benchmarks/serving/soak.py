@@ -8,6 +8,8 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import numpy as np
+import psutil
 import uvloop
 from benchmarks.serving import processes
 
@@ -16,8 +18,9 @@ from vantage3d_client import AsyncClient, VantageError
 
 _CALLERS = 8
 _REDIS_DOWN_S = 4
+_SAMPLE_EVERY = 50
 _MODELS = ("ensemble", "viewrefer", "vppnet")
-_MIX = {"objects": 10, "get": 300, "store and delete": 10, "points": 5, "models": 675, "scan": 0.2}
+_MIX = {"objects": 50, "get": 600, "store and delete": 50, "points": 10, "models": 289, "scan": 1}
 """In a thousand calls, of those that are not questions on stored scenes."""
 
 
@@ -29,10 +32,11 @@ def soak(bench):
             run = _Soak(bench, server, redis, store)
             uvloop.run(run.run())
     versions = max(map(len, run.versions.values()))
+    fifths = np.array_split(np.array(run.memory) / 2**20, 5)
     yield (
         f"{bench.soak_requests:,} mixed calls, Redis killed, a model reloaded",
         f"{sum(run.failures.values())} failed {dict(run.failures) or ''}; {versions} versions answered;"
-        f" memory after each fifth {', '.join(f'{size / 2**20:.0f}' for size in run.memory)} MB",
+        f" median (peak) MB in each fifth {', '.join(f'{np.median(one):.0f} ({one.max():.0f})' for one in fifths)}",
     )
 
 
@@ -60,8 +64,8 @@ class _Soak:
                 await self._call(self._kind(), room, text)
             except VantageError as error:
                 self.failures[getattr(error, "code", type(error).__name__)] += 1
-            if number % (self._total // 5) == 0:
-                self.memory.append(self._server.family()[0].memory_info().rss)
+            if number % _SAMPLE_EVERY == 0:
+                self.memory.append(psutil.Process(self._server.process.pid).memory_info().rss)
 
     def _kind(self):
         is_question = self._random.random() < self._question_share

@@ -3,13 +3,14 @@
 import ctypes
 import platform
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
-def share_heap() -> None:
-    """One heap for all threads. The end of a thread's own is never trimmed, and grows to tens of megabytes."""
+def tune_heap() -> None:
+    """One heap for all threads, since the end of a thread's own is never trimmed; and clouds and files outside it."""
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 2**20), (_M_TRIM_THRESHOLD, 8 * 2**20)):
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def trim_heap() -> None:

@@ -11,7 +11,7 @@ import uvicorn
 
 from vantage3d.api import logs
 from vantage3d.api.app import create_app
-from vantage3d.api.heap import share_heap
+from vantage3d.api.heap import tune_heap
 from vantage3d.api.service import Service
 from vantage3d.errors import Unavailable
 from vantage3d.grounder import Grounder
@@ -27,7 +27,7 @@ def serve(settings: Settings) -> None:
     """Warm up, listen, and on SIGTERM or SIGINT finish what was accepted."""
     logs.configure(settings.log_level)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", str(settings.threads))  # or each child would take every core
-    share_heap()
+    tune_heap()
     gc.freeze()  # The libraries' objects live for ever, and searching them for garbage stalls every request.
     with Grounder(settings) as grounder, closing(Service(grounder)) as service:
         server = create_server(service)

@@ -105,7 +105,9 @@ class GroundingModels:
         for entry in entries:
             if entry.manifest.config["text"] != text.checksum:
                 raise ModelStoreError(f"{entry.folder} was trained on other word vectors than those of {text.folder}.")
-        self._networks = {entry.name: open_network(entry, device=device, threads=threads) for entry in entries}
+        self._networks = {
+            entry.name: open_network(entry, device=device, threads=threads, shares_memory=True) for entry in entries
+        }
         self._readers = {
             entry.name: PaperReader(entry.manifest.config["paper"], entry.read(TOKENIZER_FILE))
             for entry in entries

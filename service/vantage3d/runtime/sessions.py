@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import PurePath
 from typing import Any, Literal
 
@@ -22,10 +23,12 @@ NETWORK = "model.onnx"
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 
 
-def open_network(entry: Entry, filename: str = NETWORK, *, device: Device = "cpu", threads: int = 1) -> Network:
-    """One of an entry's networks, by the name of its ONNX file."""
+def open_network(
+    entry: Entry, filename: str = NETWORK, *, device: Device = "cpu", threads: int = 1, shares_memory: bool = False
+) -> Network:
+    """One of an entry's networks, by the name of its ONNX file. `shares_memory` is for those that run all the time."""
     if entry.manifest.runtime == "onnx":
-        return Session(entry.read(filename), device=device, threads=threads).run
+        return Session(entry.read(filename), device=device, threads=threads, shares_memory=shares_memory).run
     try:
         from vantage3d.runtime.torchscript import ScriptSession
     except ModuleNotFoundError as error:
@@ -38,14 +41,28 @@ def script_name(filename: str) -> str:
     return str(PurePath(filename).with_suffix(".pt"))
 
 
+@cache
+def _register_shared_arena() -> None:
+    """Working memory that outlives a reload. In arenas of their own, each new version would grow into fresh pages."""
+    kind = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = onnxruntime.OrtMemoryInfo("Cpu", kind, 0, onnxruntime.OrtMemType.DEFAULT)
+    onnxruntime.create_and_register_allocator(memory, onnxruntime.OrtArenaCfg({}))
+
+
 class Session:
     """One network on ONNX Runtime."""
 
-    def __init__(self, network: bytes, *, device: Device = "cpu", threads: int = 1) -> None:
+    def __init__(
+        self, network: bytes, *, device: Device = "cpu", threads: int = 1, shares_memory: bool = False
+    ) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.enable_mem_pattern = False  # it keeps a plan for every shape that it has seen, without limit
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if shares_memory:
+            _register_shared_arena()
+            options.add_session_config_entry("session.use_env_allocators", "1")
+            options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         self._session = onnxruntime.InferenceSession(network, options, providers=[_PROVIDERS[device]])
         if _PROVIDERS[device] not in self._session.get_providers():
             raise ModelStoreError(f"ONNX Runtime could not start on {device}.")
