@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from vantage3d.clouds import read_cloud
-from vantage3d.clouds.cloud import Cloud
 from vantage3d.demo import DEMO_ROOM
 from vantage3d.geometry.frames import FrameOptions
 from vantage3d.runtime.store import ModelStore
@@ -36,13 +35,12 @@ def measure(cloud):
 
 def main():
     cloud = read_cloud(Path(sys.argv[1]) if len(sys.argv) > 1 else DEMO_ROOM)
-    kept = np.random.default_rng(0).permutation(len(cloud.points))[:POINTS]
-    cloud = Cloud(cloud.points[kept], None if cloud.colors is None else cloud.colors[kept])
+    cloud = cloud.take(np.random.default_rng(0).permutation(len(cloud.points))[:POINTS])
     times, counts = zip(*(measure(cloud) for _ in range(REPEATS)), strict=True)
     seconds = dict(zip(("frame_s", "load_s", "detect_s"), np.median(times, axis=0).round(3), strict=True))
     seconds["total_s"] = np.median(np.sum(times, axis=1)).round(3)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print(json.dumps({"points": len(kept), "objects": counts[0], **seconds, "peak_mb": peak}))
+    print(json.dumps({"points": len(cloud.points), "objects": counts[0], **seconds, "peak_mb": peak}))
 
 
 if __name__ == "__main__":

@@ -13,8 +13,11 @@ from vantage3d.errors import InvalidInput
 from vantage3d.runtime.layout import Layout
 from vantage3d.runtime.point_sets import Sampling
 from vantage3d.runtime.store import ModelStore
+from vantage3d_training.data.folders import training_scans
+from vantage3d_training.data.scans import Scan
 from vantage3d_training.fitting import read_checkpoint
 from vantage3d_training.grounding.corpus import Corpus
+from vantage3d_training.grounding.paper.samples import as_served
 from vantage3d_training.grounding.paper.training import PublishedSchedule
 from vantage3d_training.models.overlap import generalised_iou
 
@@ -66,7 +69,7 @@ def train(rooms, encoder, offline, tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("name", "steps"), [("viewrefer", 60), ("vppnet", 120)])
+@pytest.mark.parametrize(("name", "steps"), [("viewrefer", 100), ("vppnet", 250)])
 def test_it_learns_a_few_samples_and_is_served_like_any_other(
     train, rooms, offline, tmp_path, monkeypatch, name, steps
 ):
@@ -94,6 +97,17 @@ def test_the_whole_recipe_runs_with_its_augmentations(train, tmp_path, name):
     checkpoint = read_checkpoint(tmp_path / f"{name}.pt")
     assert checkpoint["step"] == 4
     assert all(tensor.isfinite().all() for tensor in checkpoint["model"].values())
+
+
+def test_training_reads_the_points_that_serving_keeps(rooms, grounder):
+    path, rows = training_scans(rooms)[0]
+    scan = Scan.read(path, rows)
+    dense = Scan(
+        scan.scan_id, scan.cloud.take(np.arange(len(scan.point_rows)).repeat(2)), rows, scan.point_rows.repeat(2)
+    )
+    served = grounder.scenes.get(grounder.add_scene(path, objects=rows, up="z", units="m").scene_id).scene
+    kept = as_served(dense).cloud.points
+    assert kept == pytest.approx(served.frame.points_to_caller(served.points.cloud.points), abs=1e-4)
 
 
 def test_viewrefers_rate_falls_every_ten_epochs_after_forty():

@@ -1,8 +1,9 @@
 """The points of a scan."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-from vantage3d.geometry.arrays import Bytes, Floats
+from vantage3d.geometry.arrays import Bools, Bytes, Floats, Ints
 from vantage3d.geometry.boxes import Vector
 
 
@@ -16,3 +17,6 @@ class Cloud:
     """`(n, 3)` RGB. `None` is unknown, not black."""
     declared_up: Vector | None = None
     """Up according to the file's format. Converters often disregard that, so it is evidence and no more."""
+
+    def take(self, rows: Ints | Bools) -> Self:
+        return replace(self, points=self.points[rows], colors=None if self.colors is None else self.colors[rows])

@@ -131,5 +131,4 @@ def _without_ceiling(sketch: Sketch) -> Sketch:
     low = heights < min(float(np.quantile(heights, 0.997)) - _CEILING_DEPTH, _HIGHEST_CUT)
     if heights.max() < 2 or not low.any():
         return sketch
-    cloud = replace(cloud, points=cloud.points[low], colors=None if cloud.colors is None else cloud.colors[low])
-    return replace(sketch, points=KeptPoints(cloud, rows[low]))
+    return replace(sketch, points=KeptPoints(cloud.take(low), rows[low]))

@@ -75,7 +75,7 @@ class Detector:
         objects, structure, confidences = _NO_OBJECTS, _NO_OBJECTS, np.zeros(0)
         point_objects = np.full(len(cloud.points), -1)
         for tile in tiles(cloud.points):
-            found = self._detect(_part(cloud, tile.points))
+            found = self._detect(cloud.take(tile.points))
             own = np.flatnonzero(tile.holds(found.objects.centers))
             taken = np.isin(found.point_objects, own)
             point_objects[tile.points[taken]] = len(objects) + np.searchsorted(own, found.point_objects[taken])
@@ -101,7 +101,7 @@ class Detector:
         unnamed = np.array([not guesses for guesses in labels], bool)
         for tile in tiles(cloud.points):
             if len(rows := np.flatnonzero(unnamed & tile.holds(table.centers))):
-                named = self._name(_part(cloud, tile.points), table, rows)
+                named = self._name(cloud.take(tile.points), table, rows)
                 for row, guesses in zip(rows, named, strict=True):
                     labels[row] = guesses
         return replace(table, colors=colors, labels=tuple(labels)), point_objects
@@ -154,10 +154,6 @@ class Detector:
             tuple((names[label], float(chances[label])) for label in np.argsort(-chances, kind="stable")[:_GUESSES])
             for chances in named
         )
-
-
-def _part(cloud: Cloud, rows: Ints) -> Cloud:
-    return Cloud(cloud.points[rows], None if cloud.colors is None else cloud.colors[rows])
 
 
 def _structure(reading: Reading, surface: Surface, samples: csr_array) -> ObjectTable:

@@ -1,6 +1,9 @@
 """A room, once understood: all that is kept of it."""
 
 from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import NotFound
@@ -9,6 +12,7 @@ from vantage3d.geometry.frames import Frame
 from vantage3d.scene.table import ObjectTable
 from vantage3d.schemas.answers import FrameInfo, SceneObject
 
+KEPT_POINTS = 200_000
 _BYTES_PER_OBJECT = 4096
 """What one object's Python values take, rounded up."""
 
@@ -21,6 +25,12 @@ class KeptPoints:
     """In the room frame."""
     rows: Ints
     """`(n,)` the row of each point's object; -1 for none."""
+
+    @classmethod
+    def of(cls, cloud: Cloud, rows: Ints) -> Self:
+        kept = np.sort(np.random.default_rng(0).choice(len(rows), min(len(rows), KEPT_POINTS), replace=False))
+        colors = None if cloud.colors is None else cloud.colors[kept]
+        return cls(Cloud(cloud.points[kept].astype(np.float32), colors), rows[kept].astype(np.int32))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ import numpy as np
 from vantage3d import __version__
 from vantage3d.clouds import Cloud, cloud_from_rows, read_cloud
 from vantage3d.errors import InvalidInput
-from vantage3d.geometry.arrays import Ints
 from vantage3d.geometry.boxes import Box
 from vantage3d.geometry.frames import AXES, Frame
 from vantage3d.runtime.store import ModelStore
@@ -20,7 +19,6 @@ from vantage3d.scene.upright import upright_boxes, upright_cloud
 from vantage3d.schemas.answers import BoxInfo, FrameInfo, SceneObject
 from vantage3d.schemas.requests import GivenObject, SceneRequest
 
-KEPT_POINTS = 200_000
 _FARTHEST_BOXES = 20.0
 _DESCRIPTION = {"objects", "up", "units", "handedness"}
 
@@ -61,7 +59,7 @@ def understand_points(request: SceneRequest, key: str, store: ModelStore, max_po
         boxes, table = _bring_in(request.objects, frame)
         _check_overlap(cloud, table)
         table, rows = detector.describe(cloud, table)
-        return _given_scene(request, key, frame, boxes, table, _keep(cloud, rows))
+        return _given_scene(request, key, frame, boxes, table, KeptPoints.of(cloud, rows))
     found = detector.detect(cloud)
     table = found.objects
     if len(table) == 0:
@@ -71,7 +69,7 @@ def understand_points(request: SceneRequest, key: str, store: ModelStore, max_po
         SceneObject(id=row, label=guesses[0][0], confidence=confidence, box=BoxInfo.from_box(box))
         for row, (guesses, confidence, box) in enumerate(zip(table.labels, found.confidences, boxes, strict=True))
     ]
-    kept = _keep(cloud, found.point_objects)
+    kept = KeptPoints.of(cloud, found.point_objects)
     return Scene(key, frame, _frame_info(request, frame), objects, table, found.structure, kept)
 
 
@@ -138,10 +136,3 @@ def _ids(objects: Sequence[GivenObject]) -> list[int | str]:
 
 def _frame_info(request: SceneRequest, frame: Frame) -> FrameInfo:
     return FrameInfo(up=frame.up, metres_per_unit=frame.metres_per_unit, handedness=request.frame_options.handedness)
-
-
-def _keep(cloud: Cloud, rows: Ints) -> KeptPoints:
-    count = len(rows)
-    kept = np.sort(np.random.default_rng(0).choice(count, min(count, KEPT_POINTS), replace=False))
-    colors = None if cloud.colors is None else cloud.colors[kept]
-    return KeptPoints(Cloud(cloud.points[kept].astype(np.float32), colors), rows[kept].astype(np.int32))

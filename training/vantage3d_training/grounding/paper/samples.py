@@ -10,15 +10,18 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
-from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Floats
+from vantage3d.geometry.frames import FrameOptions
 from vantage3d.language.lexicon import Lexicon
 from vantage3d.runtime.layout import Layout
 from vantage3d.runtime.paper_inputs import PaperReader
 from vantage3d.runtime.point_sets import PointSets
 from vantage3d.runtime.question import Inputs, pad
+from vantage3d.scene.scene import KeptPoints
+from vantage3d.scene.upright import upright_cloud
 from vantage3d_training import workers
 from vantage3d_training.data.folders import training_scans
 from vantage3d_training.data.scans import Scan
@@ -64,10 +67,13 @@ class PaperSamples:
         return PaperBatch(**inputs), PaperTruth(**truth)
 
     def _sample(self, said: Utterance, rng: random.Random, augment: bool, drop: float) -> tuple[Arrays, Arrays]:
+        # Without `augment`, a room's points are those that serving draws. An object's own never are, so they vary.
+        varies = augment or self._reader.sampling.per_object
+        rng = rng if varies else random.Random(0)
         said = with_camera(said, self._corpus.rooms[said.scan.scan_id], rng)
         assert said.target is not None
         scan_id, names, mentioned = said.scan.scan_id, said.scan.names, (said.target, *said.anchors)
-        variant = rng.randrange(_SAMPLINGS_OF_A_SCAN)
+        variant = rng.randrange(_SAMPLINGS_OF_A_SCAN) if varies else 0
         layout, sets = (
             self._sampling(scan_id, variant, mentioned, drop) if drop else self._kept_sampling(scan_id, variant)
         )
@@ -96,12 +102,11 @@ class PaperSamples:
     def _sampling(
         self, scan_id: str, variant: int, mentioned: Sequence[int] = (), drop: float = 0
     ) -> tuple[Layout, PointSets]:
-        scan, rng = Scan.read(*self._files[scan_id]), np.random.default_rng(variant)
-        kept = np.isin(scan.point_rows, mentioned) | (rng.random(len(scan.point_rows)) >= drop)
+        points, rng = as_served(Scan.read(*self._files[scan_id])), np.random.default_rng(variant)
+        kept = np.isin(points.rows, mentioned) | (rng.random(len(points.rows)) >= drop if drop else True)
         kept |= not kept.any()
-        cloud = Cloud(scan.cloud.points[kept], None if scan.cloud.colors is None else scan.cloud.colors[kept])
         layout = Layout.of(self._corpus.rooms[scan_id].scan.table)
-        return layout, self._reader.sampling.of(layout, cloud, scan.point_rows[kept], rng)
+        return layout, self._reader.sampling.of(layout, points.cloud.take(kept), points.rows[kept], rng)
 
     def _spans(self, text: str, names: Sequence[str], length: int) -> Floats:
         """Each name's tokens. Half of the first's weight, or all where the text has not that name, is on token 0."""
@@ -112,3 +117,13 @@ class PaperSamples:
                 spans[at, : len(offsets)] = (offsets[:, 1] > found.start()) & (offsets[:, 0] < found.end())
         spans[0, 0] = max(spans[0].sum(), 1)
         return np.asarray(spans / np.maximum(spans.sum(axis=1, keepdims=True), 1))
+
+
+def as_served(scan: Scan) -> KeptPoints:
+    """The points that serving keeps of a scan, in the scan's frame. They lie more evenly than a mesh's vertices."""
+    try:
+        frame, thinned = upright_cloud(scan.cloud, FrameOptions("z", "m"))
+    except InvalidInput:  # Too little of a room: serving takes its frame from the boxes, and thins nothing.
+        return KeptPoints.of(scan.cloud, scan.point_rows)
+    rows = KDTree(scan.cloud.points).query(frame.points_to_caller(thinned.points))[1]
+    return KeptPoints.of(scan.cloud.take(rows), scan.point_rows[rows])

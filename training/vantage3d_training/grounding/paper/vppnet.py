@@ -19,8 +19,8 @@ from vantage3d_training.models.attention import Attention, FeedForward, mask_bia
 from vantage3d_training.models.relations import Views
 
 _ALIGNED_WIDTH = 64
-_NONE_PRIOR = 8.0
-"""Nearly every query has no box. Without this, the first thousands of steps would learn only that."""
+_GAIN = 0.2
+"""On what each attention and feed-forward adds. At 1, the layers wash out all that tells one seed from another."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,15 @@ def _embedding(inputs: int, width: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, width), nn.LayerNorm(width), nn.ReLU(), nn.Linear(width, width))
 
 
+def _feed_forward(config: PaperVppNetConfig) -> nn.Module:
+    return nn.Sequential(FeedForward(config.width, config.feed_forward, _GAIN), nn.LayerNorm(config.width))
+
+
+def _token_priors() -> Float[Tensor, " tokens"]:
+    """Nearly every query has no box, and few texts reach a late token. Thousands of steps would learn only that."""
+    return torch.cat([4 - 1.5 * torch.arange(MAX_TOKENS).log1p(), torch.tensor([8.0])])
+
+
 class Predictor(nn.Module):
     """Eqs. 5 and 6, for the location or for the perspective."""
 
@@ -106,10 +115,9 @@ class EncoderLayer(nn.Module):
         super().__init__()
         width, heads = config.width, config.heads
         self.visual, self.text, self.to_visual, self.to_text, self.to_boxes = (
-            Attention(width, heads) for _ in range(5)
+            Attention(width, heads, _GAIN) for _ in range(5)
         )
-        self.visual_out = nn.Sequential(FeedForward(width, config.feed_forward), nn.LayerNorm(width))
-        self.text_out = nn.Sequential(FeedForward(width, config.feed_forward), nn.LayerNorm(width))
+        self.visual_out, self.text_out = _feed_forward(config), _feed_forward(config)
         self.location, self.perspective = Predictor(width, heads), Predictor(width, heads)
 
     def forward(self, streams: Streams, location: Tensor, perspective: Tensor) -> tuple[Streams, Tensor, Tensor]:
@@ -127,9 +135,9 @@ class DecoderLayer(nn.Module):
         super().__init__()
         self.position = _embedding(6, config.width)
         self.own, self.to_text, self.to_boxes, self.to_visual = (
-            Attention(config.width, config.heads) for _ in range(4)
+            Attention(config.width, config.heads, _GAIN) for _ in range(4)
         )
-        self.out = nn.Sequential(FeedForward(config.width, config.feed_forward), nn.LayerNorm(config.width))
+        self.out = _feed_forward(config)
 
     def forward(self, queries: Float[Tensor, "b q w"], boxes: Float[Tensor, "b q 6"], streams: Streams) -> Tensor:
         everywhere = streams.text_bias.new_zeros(1)
@@ -141,12 +149,14 @@ class DecoderLayer(nn.Module):
 class PaperVppNet(nn.Module):
     headings: Tensor
     cells: Tensor
+    token_priors: Tensor
 
     def __init__(self, config: PaperVppNetConfig, text: TextEncoder, classes: int) -> None:
         super().__init__()
         self.config, self.text, width = config, text.requires_grad_(False), config.width
         self.register_buffer("headings", torch.tensor(HEADINGS, dtype=torch.float32), persistent=False)
         self.register_buffer("cells", torch.tensor(CELLS, dtype=torch.float32), persistent=False)
+        self.register_buffer("token_priors", _token_priors(), persistent=False)
         self.backbone = SceneEncoder(config.sampling, config.channels, width)
         self.text_out = nn.Sequential(nn.Linear(text.width, width), nn.LayerNorm(width), nn.Dropout(config.dropout))
         self.seed_position, self.box_position = _embedding(3, width), _embedding(6, width)
@@ -216,7 +226,7 @@ class PaperVppNet(nn.Module):
                 queries = layer(queries, boxes[-1].detach(), streams)
             values = head(queries).float()
             boxes.append(torch.cat([places + values[..., :3], functional.softplus(values[..., 3:6])], dim=-1))
-            logits.append(torch.cat([values[..., 6:-1], values[..., -1:] + _NONE_PRIOR], dim=-1))
+            logits.append(values[..., 6:] + self.token_priors)
             aligned.append(functional.normalize(self.align_queries(queries).float(), dim=-1))
         return queries, Detections(torch.stack(boxes, dim=1), torch.stack(logits, dim=1), torch.stack(aligned, dim=1))
 
