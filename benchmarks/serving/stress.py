@@ -2,9 +2,11 @@
 
 import asyncio
 import itertools
+import json
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 from time import perf_counter
 
@@ -14,6 +16,9 @@ import uvloop
 from benchmarks.serving import processes
 from benchmarks.serving.load import closed_loop, open_loop
 from benchmarks.serving.speed import CALLERS, serving
+
+from vantage3d.demo import DEMO_ROOM
+from vantage3d_client import Client
 
 _STEADY_RATE = 20
 _CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
@@ -88,10 +93,21 @@ def overload(bench):
 
 
 def schema(bench):
-    with processes.vantage3d(core=bench.server_core) as server, tempfile.TemporaryDirectory() as folder:
-        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
-        command += ["--checks", _CHECKS, "--max-examples", str(bench.examples), "--seed", "0", "--no-color"]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        print(done.stdout, done.stderr, file=sys.stderr)
-        sent = server.log.count('"message": "request"')
-    yield "Schemathesis", f"{sent:,} requests; {'no failure' if done.returncode == 0 else 'FAILED, as printed above'}"
+    """Once as the OpenAPI file stands, and once with the id of a stored scan, which no generator would guess."""
+    with processes.vantage3d(core=bench.server_core) as server, Client(server.url) as client:
+        scene_id = client.upload(DEMO_ROOM).scene_id
+        stored = f'[parameters]\n"path.scene_id" = "{scene_id}"\n"body.scene_id" = "{scene_id}"\n'
+        reading = ("--include-path-regex", "^/ground|scene_id", "--exclude-method", "DELETE")
+        passed = [_schemathesis(server, bench.examples, ""), _schemathesis(server, bench.examples, stored, *reading)]
+        sent = [json.loads(line) for line in server.log.splitlines() if '"message": "request"' in line]
+    answered = dict(Counter(line["route"] for line in sent if line["status"] == 200))
+    verdict = "no failure" if all(passed) else "FAILED, as printed above"
+    yield "Schemathesis", f"{len(sent):,} requests; {verdict}; 200s by route {answered}"
+
+
+def _schemathesis(server, examples, config, *options):
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", *options]
+    command += ["--checks", _CHECKS, "--max-examples", str(examples), "--seed", "0", "--no-color"]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "schemathesis.toml").write_text(config)
+        return subprocess.run(command, cwd=folder, stdout=sys.stderr).returncode == 0

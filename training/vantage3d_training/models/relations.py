@@ -80,7 +80,7 @@ def pair_features(boxes: Float[Tensor, "b n 6"]) -> Float[Tensor, "b n n f"]:
     """What holds between two objects from any view."""
     centers, sizes = boxes.mT.chunk(2, dim=1)
     offsets, sizes = _offsets(centers), sizes.clamp(min=0.02)
-    apart, (level, rise) = offsets.abs() - _sums(sizes / 2), offsets.split([2, 1], dim=1)
+    apart, (level, rise) = offsets.abs() - _sums(sizes / 2), torch.split(offsets, [2, 1], dim=1)
     gap, distance = _length(apart.relu(), 1), _length(level, 1)
     shared = torch.minimum((-apart).relu(), torch.minimum(sizes[:, :, None], sizes[..., None]))
     along_x, along_y, along_z = (shared / sizes[..., None]).chunk(3, dim=1)
