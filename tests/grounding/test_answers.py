@@ -57,6 +57,22 @@ def test_everyday_sentences_name_their_objects(grounder, room, utterance, meant)
     assert (answer.object_id, answer.found) == (meant, True)
 
 
+@pytest.mark.parametrize("rest", ["", " near the couch"])
+@pytest.mark.parametrize(
+    ("label", "size", "score"),
+    [
+        ("coffee table", [1, 0.6, 0.45], 1),
+        ("coffee table", [1, 0.6, 0.45], 0.6),
+        ("file cabinet", [0.5, 0.6, 1.1], 1),
+        ("floor lamp", [0.3, 0.3, 1.6], 0.6),
+    ],
+)
+def test_the_last_word_of_a_label_names_its_object(grounder, room, label, size, score, rest):
+    objects = [*room, thing("it", label, [-0.8, -0.8, size[2] / 2], size)]
+    answer = grounder.ground([{**each, "score": score} for each in objects], f"the {label.split()[-1]}{rest}")
+    assert (answer.object_id, answer.found) == ("it", True)
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_the_speaker_stands_on_free_floor_and_faces_the_stated_view(grounder, room, model):
     answer = grounder.ground(room, "facing the window, the chair on the left", model=model)

@@ -5,7 +5,7 @@ import pytest
 from vantage3d.errors import InvalidInput
 from vantage3d.language.expansion import expand
 from vantage3d.language.views import depends_on_view, mirrored, opposite, sets_own_view
-from vantage3d.language.words import MAX_WORDS, check_utterance, plain_name, split_words
+from vantage3d.language.words import MAX_WORDS, check_utterance, plain_name, shortened_names, split_words
 
 
 @pytest.mark.parametrize("label", ["coffee_table", "coffeeTable", "Coffee Table 2", "COFFEE-TABLE", " coffee  table\n"])
@@ -82,3 +82,17 @@ def test_any_text_expands_into_four_with_as_many_words_of_its_own():
         texts = expand(text)
         assert len(texts) == 4
         assert {split_words(each).count("椅子") for each in texts} == {split_words(text).count("椅子")}
+
+
+@pytest.mark.parametrize(
+    ("names", "utterance", "shortened"),
+    [
+        ({"coffee table", "end table", "bed"}, "The table by the bed", {"coffee table": "table", "end table": "table"}),
+        ({"coffee table", "table"}, "the table", {}),
+        ({"coffee table"}, "the kitchen table", {}),
+        ({"coffee table"}, "the table for coffee", {}),
+        ({"trash can", "tv stand"}, "stand where you can see a chair that can roll", {}),
+    ],
+)
+def test_a_name_is_shortened_only_where_nothing_else_is_meant(names, utterance, shortened):
+    assert shortened_names(names, utterance) == shortened

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Set
 from functools import lru_cache
+from itertools import pairwise
 
 from vantage3d.errors import InvalidInput
 
@@ -12,6 +14,7 @@ MAX_CHARACTERS = 2000
 _WORD = re.compile(r"[^\W_]+|[.,;]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _LETTERS = re.compile(r"[^\W\d_]+")
+_DETERMINERS = frozenset({"the", "a", "an", "this", "my", "your", "our"})
 
 
 def split_words(text: str) -> list[str]:
@@ -39,3 +42,11 @@ def plain_name(label: str) -> str:
     """A label as a person would say it: `coffee_table`, `coffeeTable` and `Coffee Table 2` are all `coffee table`."""
     spaced = _CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", label))
     return " ".join(_LETTERS.findall(spaced.lower())) or "object"
+
+
+def shortened_names(names: Set[str], utterance: str) -> dict[str, str]:
+    """Those of a room's names that the utterance calls by their last word: "the table", where none is a plain table."""
+    words = split_words(utterance)
+    bare = {word for before, word in pairwise(words) if before in _DETERMINERS} - names
+    parts = {name: name.split() for name in names}
+    return {name: last for name, (*others, last) in parts.items() if last in bare and set(others).isdisjoint(words)}

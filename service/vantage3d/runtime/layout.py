@@ -1,7 +1,7 @@
 """An object table as the networks read it: in axes that the room itself defines, with each object's traits."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.geometry.pose import Pose
 from vantage3d.geometry.upright import hull_sizes, turn
+from vantage3d.language.words import shortened_names
 from vantage3d.scene.table import ObjectTable
 
 TRAITS = (
@@ -102,6 +103,11 @@ class Layout:
         used = np.flatnonzero(chances.any(axis=0))
         names = tuple(self.names[index] for index in used.tolist())
         return type(self)(self.axes, self.boxes[rows], self.traits[rows], names, chances[:, used])
+
+    def as_called(self, utterance: str) -> Self:
+        """With "coffee table" read as "table", where the utterance says "the table" and no object is a plain one."""
+        shorter = shortened_names({self.names[index] for index in self.chances.argmax(axis=1).tolist()}, utterance)
+        return replace(self, names=tuple(shorter.get(name, name) for name in self.names)) if shorter else self
 
     def with_speaker(self, pose: Pose) -> Self:
         """The speaker, whose pose is in the room frame, as one more object."""

@@ -153,7 +153,7 @@ class GroundingModels:
         most = min([MAX_OBJECTS, *(reader.most_objects for reader in readers.values())])
         read = rows_that_matter(self._lexicon, room.layout, is_object, texts[0], pose, most)
         layout = room.layout if len(read) == len(room.rows) else room.layout.take(read)
-        inputs = Inputs.of(self._lexicon, layout, texts, is_object[read].astype(np.float32), pose)
+        inputs = Inputs.of(self._lexicon, layout.as_called(texts[0]), texts, is_object[read].astype(np.float32), pose)
         left_out = int(is_object.sum() - is_object[read].sum())
         paper = {name: reader.inputs(inputs, room.point_sets[name], read, texts) for name, reader in readers.items()}
         return Question(model, room, inputs, paper, room.rows[read], depends_on_view(texts[0]), left_out)

@@ -35,6 +35,7 @@ BENCHMARKS: dict[str, tuple[Benchmark, str]] = {
     "known-pose": (robustness.known_pose, "Left and right from a given pose."),
     "invariance": (robustness.invariance, "The same answer in a turned, moved and shuffled room."),
     "partial-map": (robustness.partial_map, "A handful of objects, with no walls or colours."),
+    "last-word": (robustness.last_word, '"The table" for a coffee table.'),
     "wording": (robustness.wording, "Synonyms, typos and commands."),
 }
 

@@ -26,7 +26,7 @@ from vantage3d_training.models.viewrefer import ViewReferConfig
 from vantage3d_training.models.vppnet import VppNetConfig
 from vantage3d_training.options import RUNS, Data, Runs, Seed, Steps, Store, Threads, store_at
 
-STEPS = {"viewrefer": 6900, "vppnet": 7000}
+STEPS = 9000
 BATCH_SIZE = 80
 
 BatchSize = Annotated[int, typer.Option(min=1, help="Samples a step, in each process.")]
@@ -75,7 +75,7 @@ def train_grounder(
     if config == "compact":
         if overfit:
             raise InvalidInput("--overfit goes with --config paper.")
-        steps, batch_size = steps or STEPS[name], batch_size or BATCH_SIZE
+        steps, batch_size = steps or STEPS, batch_size or BATCH_SIZE
     options = {"config": config, "steps": steps, "batch-size": batch_size, "seed": seed, "overfit": overfit}
     words = [f"--{option} {value}" for option, value in options.items() if value is not None]
     words += [f"--set {shlex.quote(override)}" for override in overrides] + ["--expansions FILE"] * bool(expansions)
@@ -97,7 +97,7 @@ def train_grounder(
         else:
             paper.train_paper_vppnet(_configured(PaperVppNetConfig(), overrides), run)
         return
-    stream, schedule = _stream(corpus, runs, batch_size or BATCH_SIZE, seed), Schedule(steps or STEPS[name], seed=seed)
+    stream, schedule = _stream(corpus, runs, batch_size or BATCH_SIZE, seed), Schedule(steps or STEPS, seed=seed)
     if is_viewrefer:
         training.train_viewrefer(_configured(ViewReferConfig(), overrides), stream, schedule, path, description)
     else:

@@ -79,8 +79,7 @@ class SampleMaker:
         true_names = [said.scan.names[row] if row >= 0 else "" for row in sighting.sources.tolist()]
         kind = "" if said.target is None else said.scan.names[said.target]
         if kind and rng.random() < 0.065 and kind.split()[-1] in said.text.lower():
-            others = np.flatnonzero([name != kind for name in true_names])
-            sighting, said = sighting.take(others), replace(said, target=None)
+            sighting, said = sighting.take(_rows_that_cannot_fit(true_names, kind)), replace(said, target=None)
         if not len(sighting.sources):
             return None
         by_llm = self._corpus.expansions.get(said.text) if recipe.texts > 1 else None
@@ -157,6 +156,12 @@ class SampleMaker:
             priority += np.sqrt(layout.chances @ layout.chances[row])
             priority[row] += 10
         return np.argsort(-priority)[:most]
+
+
+def _rows_that_cannot_fit(names: Sequence[str], kind: str) -> Ints:
+    """All but the target's kind. A sentence about an only "table" would fit a "coffee table" too, so that goes."""
+    is_only = names.count(kind) == 1
+    return np.flatnonzero([name != kind and not (is_only and name.endswith(f" {kind}")) for name in names])
 
 
 def _thinned(said: Utterance, recipe: Recipe, rng: random.Random, noise: np.random.Generator) -> Sighting:

@@ -20,6 +20,7 @@ _KINDS = {
     directions.from_a_stated_view: 14,
     directions.from_the_speaker: 10,
     descriptions.by_name: 7,
+    descriptions.by_last_word: 8,
     descriptions.by_use: 1,
     descriptions.of_nothing: 3,
     descriptions.at_length: 20,

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 
 import numpy as np
 
@@ -32,13 +33,25 @@ def by_name(facts: Facts, rng: random.Random) -> Utterance | None:
     if not facts.things:
         return None
     target = rng.choice(facts.singles if facts.singles and rng.random() < 0.75 else facts.things)
-    phrase, anchors = (
-        f"{rng.choice(['the', 'the', 'the', 'that', 'a', 'my', ''])} {_noun(facts, target, rng, 0.35)}",
-        (),
-    )
+    return _asking_for(facts, target, _noun(facts, target, rng, 0.35), rng)
+
+
+def by_last_word(facts: Facts, rng: random.Random) -> Utterance | None:
+    """ "The table", in a room whose only tables are coffee tables."""
+    nouns = {name: name.split()[-1] for name in facts.kinds}
+    counts = Counter(noun.removesuffix("s") for noun in nouns.values())
+    names = [name for name, noun in nouns.items() if name != noun and counts[noun.removesuffix("s")] == 1]
+    if not names:
+        return None
+    name = rng.choice(names)
+    return _asking_for(facts, rng.choice(facts.kinds[name]), nouns[name], rng)
+
+
+def _asking_for(facts: Facts, target: int, noun: str, rng: random.Random) -> Utterance:
+    phrase = f"{rng.choice(['the', 'the', 'the', 'that', 'a', 'my', ''])} {noun}"
     if rng.random() < 0.35 and (clause := _clause(facts, target, None, rng)):
         return Utterance(facts.scan, request(f"{phrase} {clause[0]}".strip(), rng), target, clause[1])
-    return Utterance(facts.scan, request(phrase.strip(), rng), target, anchors)
+    return Utterance(facts.scan, request(phrase.strip(), rng), target)
 
 
 def by_use(facts: Facts, rng: random.Random) -> Utterance | None:
