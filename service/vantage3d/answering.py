@@ -4,8 +4,6 @@ import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from vantage3d.geometry.boxes import as_vector
 from vantage3d.runtime.models import GroundingModels, Question
 from vantage3d.runtime.prediction import Prediction
@@ -49,9 +47,9 @@ class Inquiry:
         self.stopwatch.lap("queue", until=started)
         self.stopwatch.lap("model")
         frame, name = self.scene.frame, self.question.model
-        best_first = np.argsort(-prediction.confidences, kind="stable")[: self.request.top_k or TOP_K]
+        best_first = (-prediction.confidences).argsort(kind="stable")[: self.request.top_k or TOP_K]
         candidates = [self._candidate(prediction, row) for row in best_first.tolist()]
-        views = zip(prediction.view_headings.tolist(), prediction.view_scores.tolist(), strict=True)
+        views = zip(prediction.view_headings, prediction.view_scores, strict=True)
         return Answer(
             **vars(candidates[0]),
             found=prediction.found,

@@ -15,6 +15,7 @@ from vantage3d import __version__
 from vantage3d.api import openapi, upkeep
 from vantage3d.api.express import Express
 from vantage3d.api.gate import Gate
+from vantage3d.api.ledger import Ledger
 from vantage3d.api.metrics import Metrics
 from vantage3d.api.openapi import body, problems
 from vantage3d.api.page import add_page
@@ -30,11 +31,13 @@ _PLY = "application/octet-stream"
 
 def create_app(service: Service) -> FastAPI:
     grounder, metrics = service.grounder, Metrics(service)
+    ledger = Ledger(metrics)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         chores = asyncio.gather(upkeep.follow_store(grounder, metrics), upkeep.sweep_scenes(grounder))
         yield
+        ledger.flush()
         chores.cancel()
         await asyncio.gather(chores, return_exceptions=True)
 
@@ -49,17 +52,17 @@ def create_app(service: Service) -> FastAPI:
         exception_handlers={HTTPException: _leave_to_gate},
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    _add_scene_routes(app, service, metrics)
-    _add_operator_routes(app, service, metrics)
+    _add_scene_routes(app, service, ledger)
+    _add_operator_routes(app, service, metrics, ledger)
     add_page(app)
     (ground,) = (route for route in app.routes if isinstance(route, Route) and route.path == "/ground")
     app.add_middleware(Express, route=ground)
-    app.add_middleware(Gate, settings=service.settings, metrics=metrics)
+    app.add_middleware(Gate, settings=service.settings, ledger=ledger)
     openapi.complete(app, has_key=service.settings.api_key is not None)
     return app
 
 
-def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
+def _add_scene_routes(app: FastAPI, service: Service, ledger: Ledger) -> None:
     grounder = service.grounder
 
     @app.post("/ground", response_model=Answer, responses=problems(404, *_POSTED), openapi_extra=body(GroundRequest))
@@ -67,7 +70,7 @@ def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
         """Find the object that an utterance means, and the speaker's viewpoint."""
         _check_query(request)
         answer = await service.ground(request)
-        asyncio.get_running_loop().call_soon(metrics.count_answer, answer)  # once the answer has been sent
+        ledger.add_answer(answer)
         return _json(answer)
 
     @app.post("/scenes", response_model=SceneInfo, responses=problems(*_POSTED), openapi_extra=body(SceneRequest))
@@ -97,7 +100,7 @@ def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
         return Response(await service.look_up(partial(grounder.scene_points, scene_id, object_id)), media_type=_PLY)
 
 
-def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
+def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics, ledger: Ledger) -> None:
     @app.get("/models", responses=problems(401))
     async def get_models() -> ModelsInfo:
         """The models in use, their licence and accuracy, and the device that they really run on."""
@@ -118,6 +121,7 @@ def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics) -> No
     @app.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}, **problems(401)})
     async def get_metrics() -> Response:
         """For Prometheus."""
+        ledger.flush()
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

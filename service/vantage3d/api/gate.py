@@ -1,4 +1,4 @@
-"""What every request passes through: its id, the API key, errors as problems, one log line and its metrics."""
+"""What every request passes through: its id, the API key, errors as problems, and its record."""
 
 import hmac
 import logging
@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vantage3d.api import logs
-from vantage3d.api.metrics import Metrics
+from vantage3d.api.ledger import Finished, Ledger
 from vantage3d.api.problems import Unauthorized, problem_response, status_of
 from vantage3d.errors import VantageError
 from vantage3d.settings import Settings, variable
@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 
 PUBLIC = re.compile(r"/|/viewer/.*|/health/(live|ready)")
 """The paths that need no key."""
-_UNLOGGED = {"/health/live", "/health/ready", "/metrics"}
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _ROUTING_CODES = {404: "route_not_found", 405: "method_not_allowed"}
 
@@ -29,8 +28,8 @@ _ROUTING_CODES = {404: "route_not_found", 405: "method_not_allowed"}
 class Gate:
     """ASGI middleware. It checks the key before anything reads the body."""
 
-    def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
-        self._app, self._metrics = app, metrics
+    def __init__(self, app: ASGIApp, settings: Settings, ledger: Ledger) -> None:
+        self._app, self._ledger = app, ledger
         self._key = None if settings.api_key is None else settings.api_key.get_secret_value().strip().encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -57,7 +56,8 @@ class Gate:
             code, response = _explain(error)
             if not status:
                 await response(scope, receive, send_with_id)
-        self._record(scope, status, code, perf_counter() - started)
+        route = getattr(scope.get("route"), "path", "other")
+        self._ledger.add_request(Finished(request_id, scope["method"], route, status, code, perf_counter() - started))
         return None
 
     def _check_key(self, path: str, authorization: str) -> None:
@@ -66,14 +66,6 @@ class Gate:
         scheme, _, token = authorization.partition(" ")
         if not (scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode("latin-1"), self._key)):
             raise Unauthorized(f"Send the API key ({variable('api_key')}) as `Authorization: Bearer KEY`.")
-
-    def _record(self, scope: Scope, status: int, code: str | None, seconds: float) -> None:
-        """Names the route's pattern and not its path, which holds a scene's id."""
-        route = getattr(scope.get("route"), "path", "other")
-        self._metrics.count_request(route, status, code, seconds)
-        if code is not None or route not in _UNLOGGED:
-            fields = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 1)}
-            log.info("request", extra={"fields": fields if code is None else {**fields, "code": code}})
 
 
 def _explain(error: Exception) -> tuple[str, Response]:

@@ -10,6 +10,10 @@ from pathlib import Path
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+
+
 def where_raised(error: BaseException) -> dict[str, object]:
     """An exception's type and stack. Its message is left out, because it may quote the caller's input."""
     frames = traceback.extract_tb(error.__traceback__)
@@ -22,7 +26,7 @@ class JsonFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         line: dict[str, object] = {
-            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "time": timestamp(record.created),
             "level": record.levelname.lower(),
             "message": record.getMessage(),
         }

@@ -154,7 +154,7 @@ class GroundingModels:
         read = rows_that_matter(self._lexicon, room.layout, is_object, texts[0], pose, most)
         layout = room.layout if len(read) == len(room.rows) else room.layout.take(read)
         inputs = Inputs.of(self._lexicon, layout.as_called(texts[0]), texts, is_object[read].astype(np.float32), pose)
-        left_out = int(is_object.sum() - is_object[read].sum())
+        left_out = 0 if layout is room.layout else int(is_object.sum() - is_object[read].sum())
         paper = {name: reader.inputs(inputs, room.point_sets[name], read, texts) for name, reader in readers.items()}
         return Question(model, room, inputs, paper, room.rows[read], depends_on_view(texts[0]), left_out)
 
@@ -188,22 +188,23 @@ class GroundingModels:
         chances = calibration.object_chances(outputs, len(question.rows))
         seen = viewpoint(outputs, question.inputs, chances, question.room.floor)
         margin = calibration.found_margin(outputs, question.room.doubt)
-        read = np.flatnonzero(question.rows < len(table))
+        read = question.rows < len(table)
         rows = question.rows[read]
-        confidences, centers, sizes = np.zeros(len(table)), table.centers.copy(), table.sizes.copy()
+        confidences, centers, sizes = np.zeros(len(table)), table.centers, table.sizes
         confidences[rows] = chances[read] * chance_of_found(margin)
         if question.room.is_detected and "vppnet" in outputs:
-            scales, along = outputs["vppnet"]["scales"][read], np.cos(table.yaws[rows] - axes.heading)[:, None] ** 2
-            centers[rows] += turn(outputs["vppnet"]["shifts"][read], axes.heading)
+            shifts, scales = (outputs["vppnet"][name][: len(read)][read] for name in ("shifts", "scales"))
+            centers, sizes, along = centers.copy(), sizes.copy(), np.cos(table.yaws[rows] - axes.heading)[:, None] ** 2
+            centers[rows] += turn(shifts, axes.heading)
             sizes[rows] *= np.exp(along * scales + (1 - along) * scales[:, [1, 0, 2]])
         return Prediction(
             confidences=confidences,
             found=margin > 0,
             pose=axes.pose_out(seen.pose),
-            pose_confidence=float(seen.view_scores.max()),
+            pose_confidence=max(seen.view_scores),
             pose_given=bool(question.inputs.pose[3]),
             view_dependent=question.view_dependent,
-            view_headings=seen.view_headings + axes.heading,
+            view_headings=tuple(heading + axes.heading for heading in seen.view_headings),
             view_scores=seen.view_scores,
             objects_read=len(table) - question.left_out,
             refined_centers=centers,

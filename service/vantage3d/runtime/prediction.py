@@ -18,10 +18,10 @@ class Prediction:
     pose_given: bool
     """Whether `pose` is the caller's own."""
     view_dependent: bool
-    view_headings: Floats
-    """`(4,)` radians counter-clockwise from +x."""
-    view_scores: Floats
-    """`(4,)`, summing to 1."""
+    view_headings: tuple[float, ...]
+    """Four, in radians counter-clockwise from +x."""
+    view_scores: tuple[float, ...]
+    """Four, summing to 1."""
     objects_read: int
     """Less than `n` in a scene too large for a model to read whole."""
     refined_centers: Floats

@@ -14,10 +14,10 @@ from vantage3d.runtime.layout import Layout
 from vantage3d.runtime.question import Inputs
 from vantage3d.runtime.verdict import Outputs, softmax
 
-QUARTERS = np.arange(4) * math.pi / 2
+_QUARTERS = tuple(quarter * math.pi / 2 for quarter in range(4))
 _QUARTER_OF = np.round(HEADINGS / (math.pi / 2)).astype(int) % 4
-_GAZES = np.stack([np.sin(HEADINGS), np.cos(HEADINGS)]) * (np.arange(4)[:, None, None] == _QUARTER_OF)
-"""`(4, 2, 36)` the y and x of each view's headings."""
+_BY_VIEW = np.stack([np.ones(36), np.sin(HEADINGS), np.cos(HEADINGS)]) * (np.arange(4)[:, None, None] == _QUARTER_OF)
+"""`(4, 3, 36)` times the headings' chances, each view's chance and the y and x of its mean gaze."""
 _VIEW_WEIGHTS = {"viewrefer": 0.7, "vppnet": 0.3}
 _STEPS = np.linspace(-0.95, 0.95, 2 * GRID)
 _PLACES = np.stack(np.meshgrid(_STEPS, _STEPS, indexing="ij"), axis=-1).reshape(-1, 2)
@@ -66,45 +66,53 @@ class Viewpoint(NamedTuple):
     """In the axes of the question's inputs."""
 
     pose: Pose
-    view_headings: Floats
-    view_scores: Floats
+    view_headings: tuple[float, ...]
+    view_scores: tuple[float, ...]
 
 
 def viewpoint(outputs: Outputs, inputs: Inputs, chances: Floats, floor: Floor) -> Viewpoint:
     """The speaker's pose. Its heading lies in the best-scored view, so that the two never contradict each other."""
     x, y, heading, is_given = inputs.pose.tolist()
     if is_given:
-        return Viewpoint(Pose(x, y, heading), heading + QUARTERS, np.array([1.0, 0, 0, 0]))
+        return Viewpoint(Pose(x, y, heading), tuple(heading + quarter for quarter in _QUARTERS), (1, 0, 0, 0))
     target, by_network = int(chances.argmax()), {}
     if "viewrefer" in outputs:
-        by_network["viewrefer"] = outputs["viewrefer"]["views"][:, target].astype(float)
+        by_network["viewrefer"] = outputs["viewrefer"]["views"][:, target].tolist()
     if "vppnet" in outputs:
-        headings = softmax(outputs["vppnet"]["headings"].astype(float))
-        by_network["vppnet"] = np.log(np.bincount(_QUARTER_OF, headings) + 1e-9)
-    total = sum(_VIEW_WEIGHTS[name] for name in by_network)
-    scores = softmax(sum(_VIEW_WEIGHTS[name] / total * logs for name, logs in by_network.items()))
-    heading, place = float(QUARTERS[scores.argmax()]), None
+        views = (_BY_VIEW @ softmax(outputs["vppnet"]["headings"].astype(float))).tolist()
+        by_network["vppnet"] = [math.log(chance + 1e-9) for chance, _, _ in views]
+    scores = _agreed_scores(by_network)
+    best = scores.index(max(scores))
+    heading, place = _QUARTERS[best], None
     if "vppnet" in outputs:
-        heading = math.atan2(*(_GAZES[scores.argmax()] @ headings))
+        heading = math.atan2(*views[best][1:])
         cells = chances @ np.exp(outputs["vppnet"]["cells"][: len(chances)])
         place = _likeliest_place(floor, cells, inputs.boxes[target], heading)
     x, y = (_place_before(floor, inputs.boxes[target], heading) if place is None else place).tolist()
-    return Viewpoint(Pose(x, y, heading), QUARTERS, scores)
+    return Viewpoint(Pose(x, y, heading), _QUARTERS, scores)
+
+
+def _agreed_scores(by_network: dict[str, list[float]]) -> tuple[float, ...]:
+    """From each network's log-chances of the views. On four numbers, plain floats are quicker than NumPy."""
+    total = sum(_VIEW_WEIGHTS[name] for name in by_network)
+    means = [sum(_VIEW_WEIGHTS[name] * logs[view] for name, logs in by_network.items()) / total for view in range(4)]
+    powers = [math.exp(mean - max(means)) for mean in means]
+    return tuple(power / sum(powers) for power in powers)
 
 
 def _likeliest_place(floor: Floor, cells: Floats, target: Floats, heading: float) -> Floats | None:
     """The free place with the target ahead that is likeliest to be near the speaker; `None` where the grid has none."""
-    if 2 * floor.reach.max() / GRID > _WIDEST_CELL:
+    if 2 * max(floor.reach.tolist()) / GRID > _WIDEST_CELL:
         return None
     gaze, to_target = np.array([math.cos(heading), math.sin(heading)]), target[:2] - CELLS * floor.reach
     weights = (cells * np.exp(to_target @ gaze / (np.hypot(*to_target.T) + 0.3))).reshape(GRID, GRID)
     scores = (floor.nearness[0] @ weights @ floor.nearness[1].T).ravel()
     allowed = floor.free & (floor.places @ gaze < target[:2] @ gaze - 0.3)
-    best = floor.places[np.argsort(np.where(allowed, -scores, 1), kind="stable")[: np.count_nonzero(allowed)]]
-    for places in (best[:1], best):  # the first is seldom behind a wall, and looking from all takes long
-        if (sees := floor.sees(places, target)).any():
-            return np.asarray(places[sees.argmax()])
-    return None
+    best = (scores * allowed).argmax()
+    if not floor.sees(floor.places[best, None], target)[0]:  # seldom, and looking from every place takes long
+        allowed[allowed] = floor.sees(floor.places[allowed], target)
+        best = (scores * allowed).argmax()
+    return floor.places[best] if allowed[best] else None
 
 
 def _place_before(floor: Floor, target: Floats, heading: float) -> Floats:

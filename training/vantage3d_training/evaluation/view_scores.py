@@ -26,12 +26,12 @@ def view_scores_by_block(grounder: Grounder, utterances: Iterable[Utterance], sc
         inquiry = grounder.inquire(request, *grounder.scene_of(request), Stopwatch())
         (outputs,) = inquiry.models.run([inquiry.question])
         prediction = inquiry.models.predict(inquiry.question, outputs)
-        directions = map(inquiry.scene.frame.heading_to_caller, prediction.view_headings.tolist())
+        directions = map(inquiry.scene.frame.heading_to_caller, prediction.view_headings)
         yield about(said) | {
             "true_headings": said.headings,
             "view_headings": [math.atan2(y, x) for x, y, _ in directions],
             "by_block": softmax(outputs["viewrefer"]["block_views"], axis=-1).tolist(),
-            "view_scores": prediction.view_scores.tolist(),
+            "view_scores": prediction.view_scores,
         }
 
 
