@@ -3,13 +3,13 @@
 import ctypes
 import platform
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def tune_heap() -> None:
-    """One heap for all threads, since the end of a thread's own is never trimmed; and clouds and files outside it."""
+    """Keep clouds and files off the heap. Threads keep their own heaps: on a shared one the models run slower."""
     if platform.libc_ver()[0] == "glibc":
-        for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 2**20), (_M_TRIM_THRESHOLD, 8 * 2**20)):
+        for option, value in ((_M_MMAP_THRESHOLD, 2**20), (_M_TRIM_THRESHOLD, 8 * 2**20)):
             ctypes.CDLL(None).mallopt(option, value)
 
 
