@@ -1,6 +1,5 @@
 """An object table as the networks read it: in axes that the room itself defines, with each object's traits."""
 
-import cmath
 import zlib
 from dataclasses import dataclass, replace
 from typing import Self
@@ -62,8 +61,8 @@ class Axes:
 
     def pose_out(self, pose: Pose) -> Pose:
         """A pose in these axes, in the room frame."""
-        place = complex(pose.x, pose.y) * cmath.rect(1, self.heading) + complex(*self.origin[:2].tolist())
-        return Pose(place.real, place.imag, pose.heading + self.heading)
+        x, y = turn(np.array([pose.x, pose.y]), self.heading) + self.origin[:2]
+        return Pose(float(x), float(y), pose.heading + self.heading)
 
     def boxes_in(self, table: ObjectTable) -> Floats:
         """`(n, 6)` the centre and size of each box's hull in these axes."""

@@ -154,7 +154,7 @@ class GroundingModels:
         read = rows_that_matter(self._lexicon, room.layout, is_object, texts[0], pose, most)
         layout = room.layout if len(read) == len(room.rows) else room.layout.take(read)
         inputs = Inputs.of(self._lexicon, layout.as_called(texts[0]), texts, is_object[read].astype(np.float32), pose)
-        left_out = 0 if layout is room.layout else int(is_object.sum() - is_object[read].sum())
+        left_out = int(is_object.sum() - is_object[read].sum())
         paper = {name: reader.inputs(inputs, room.point_sets[name], read, texts) for name, reader in readers.items()}
         return Question(model, room, inputs, paper, room.rows[read], depends_on_view(texts[0]), left_out)
 
@@ -188,14 +188,13 @@ class GroundingModels:
         chances = calibration.object_chances(outputs, len(question.rows))
         seen = viewpoint(outputs, question.inputs, chances, question.room.floor)
         margin = calibration.found_margin(outputs, question.room.doubt)
-        read = question.rows < len(table)
+        read = np.flatnonzero(question.rows < len(table))
         rows = question.rows[read]
-        confidences, centers, sizes = np.zeros(len(table)), table.centers, table.sizes
+        confidences, centers, sizes = np.zeros(len(table)), table.centers.copy(), table.sizes.copy()
         confidences[rows] = chances[read] * chance_of_found(margin)
         if question.room.is_detected and "vppnet" in outputs:
-            shifts, scales = (outputs["vppnet"][name][: len(read)][read] for name in ("shifts", "scales"))
-            centers, sizes, along = centers.copy(), sizes.copy(), np.cos(table.yaws[rows] - axes.heading)[:, None] ** 2
-            centers[rows] += turn(shifts, axes.heading)
+            scales, along = outputs["vppnet"]["scales"][read], np.cos(table.yaws[rows] - axes.heading)[:, None] ** 2
+            centers[rows] += turn(outputs["vppnet"]["shifts"][read], axes.heading)
             sizes[rows] *= np.exp(along * scales + (1 - along) * scales[:, [1, 0, 2]])
         return Prediction(
             confidences=confidences,

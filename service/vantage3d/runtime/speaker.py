@@ -102,7 +102,7 @@ def _agreed_scores(by_network: dict[str, list[float]]) -> tuple[float, ...]:
 
 def _likeliest_place(floor: Floor, cells: Floats, target: Floats, heading: float) -> Floats | None:
     """The free place with the target ahead that is likeliest to be near the speaker; `None` where the grid has none."""
-    if 2 * max(floor.reach.tolist()) / GRID > _WIDEST_CELL:
+    if 2 * floor.reach.max() / GRID > _WIDEST_CELL:
         return None
     gaze, to_target = np.array([math.cos(heading), math.sin(heading)]), target[:2] - CELLS * floor.reach
     weights = (cells * np.exp(to_target @ gaze / (np.hypot(*to_target.T) + 0.3))).reshape(GRID, GRID)
