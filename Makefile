@@ -15,6 +15,7 @@ test: .venv-test/installed
 	.venv-test/bin/ruff check .
 	.venv-test/bin/ruff format --check .
 	.venv-test/bin/mypy
+	.venv-test/bin/lint-imports --no-cache
 	.venv-test/bin/pytest $(ARGS)
 
 bench: .venv-bench/installed

@@ -14,7 +14,7 @@ import numpy as np
 from vantage3d.clouds import read_cloud
 from vantage3d.demo import DEMO_ROOM
 from vantage3d.geometry.frames import FrameOptions
-from vantage3d.runtime.store import ModelStore
+from vantage3d.inference.store import ModelStore
 from vantage3d.scene.detector import Detector
 from vantage3d.scene.upright import upright_cloud
 
@@ -26,7 +26,7 @@ def measure(cloud):
     marks = [time.perf_counter()]
     _, room = upright_cloud(cloud, FrameOptions())
     marks.append(time.perf_counter())
-    detector = Detector(ModelStore.shipped(), threads=THREADS)
+    detector = Detector(ModelStore.shipped().entry("detector"), threads=THREADS)
     marks.append(time.perf_counter())
     found = detector.detect(room)
     marks.append(time.perf_counter())

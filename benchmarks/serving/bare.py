@@ -4,8 +4,8 @@ from time import perf_counter
 from unittest import mock
 
 from vantage3d import Grounder
+from vantage3d.inference.sessions import Session
 from vantage3d.language.expansion import expand
-from vantage3d.runtime.sessions import Session
 
 
 class Bare:
@@ -22,18 +22,18 @@ class Bare:
 
         self._spent = 0.0
         with mock.patch.object(Session, "run", timed), Grounder(device="cpu") as grounder:
-            self._models = grounder.loaded.grounding
+            self._model = grounder.loaded.model()
             scenes = {room: grounder.add_scene(objects).scene_id for room, objects in workload.rooms.items()}
             tables = {room: grounder.scenes.get(scene_id).scene.table for room, scene_id in scenes.items()}
-        self._rooms = {room: self._models.prepare(table) for room, table in tables.items()}
+        self._rooms = {room: self._model.prepare(table) for room, table in tables.items()}
 
     def seconds(self, asked, batch):
         """The time of each batch of some rooms and utterances. Sorting by size spares it most of the padding."""
-        models, times = self._models, []
-        questions = [models.question(self._rooms[room], expand(text), model=models.names[0]) for room, text in asked]
-        questions.sort(key=lambda question: (question.objects // 4, question.words))
+        times = []
+        questions = [self._model.question(self._rooms[room], expand(text)) for room, text in asked]
+        questions.sort(key=lambda question: (len(question.objects) // 4, question.common_inputs.words.shape[1]))
         for start in range(0, len(questions), batch):
             self._spent = 0.0
-            models.run(questions[start : start + batch])
+            self._model.run(questions[start : start + batch])
             times.append(self._spent)
         return times

@@ -4,13 +4,11 @@ import sys
 from time import perf_counter
 
 import litserve
-from benchmarks.serving.workload import Workload
 from fastapi import Response
 
+from benchmarks.serving.workload import Workload
 from vantage3d import Grounder
-from vantage3d.answering import predict
-from vantage3d.schemas.requests import GroundRequest
-from vantage3d.timing import Stopwatch
+from vantage3d.grounding.answering import predict
 
 
 class Grounding(litserve.LitAPI):
@@ -18,21 +16,18 @@ class Grounding(litserve.LitAPI):
 
     def setup(self, device):
         self.grounder = Grounder(device="cpu")
-        rooms = Workload.read().rooms.items()
-        self.scenes = {
-            room: self.grounder.scenes.get(self.grounder.add_scene(one).scene_id).scene for room, one in rooms
-        }
+        rooms = Workload.read().rooms
+        self.scene_ids = {room: self.grounder.add_scene(objects).scene_id for room, objects in rooms.items()}
 
     def decode_request(self, request):
-        parsed = GroundRequest.model_validate(request)
-        return self.grounder.inquire(parsed, self.scenes[parsed.scene_id], parsed.scene_id, Stopwatch())
+        return self.grounder.pending(request | {"scene_id": self.scene_ids[request["scene_id"]]})
 
     def batch(self, inputs):
         return inputs
 
-    def predict(self, inquiries):
+    def predict(self, batch):
         started = perf_counter()
-        return [inquiry.answer(one, started) for inquiry, one in zip(inquiries, predict(inquiries), strict=True)]
+        return [pending.answer(one, started) for pending, one in zip(batch, predict(batch), strict=True)]
 
     def encode_response(self, answer):
         return Response(answer.model_dump_json(), media_type="application/json")

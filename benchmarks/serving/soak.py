@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 import uvloop
-from benchmarks.serving import processes
 
-from vantage3d.runtime.store import ModelStore
+from tests.support import processes
+from vantage3d.inference.store import ModelStore
 from vantage3d_client import AsyncClient, VantageError
 
 _CALLERS = 8

@@ -10,11 +10,11 @@ from contextlib import ExitStack, contextmanager
 
 import httpx2
 import uvloop
-from benchmarks.serving import eager, processes
+
 from benchmarks.serving.bare import Bare
 from benchmarks.serving.load import closed_loop
 from benchmarks.serving.workload import question_body
-
+from tests.support import processes
 from vantage3d_client import Client
 
 CALLERS = 32
@@ -83,9 +83,6 @@ def speed(bench):
         yield name, f"questions/s: {each}; vantage3d is {min(seconds.values()) / ours:.2f}x the best"
     yield "A lone caller's median", f"{median:.1f} ms, {median - least:+.1f} ms over bare ({least:.1f} ms)"
     yield "The same on the dev scans' detected objects", f"{on_scans.ms(50):.1f} ms"
-    with _on_core(bench.server_core):
-        slow = eager.rate(workload, bench.seconds)
-    yield "Eager PyTorch, from the points each time", f"{slow:.2f} questions/s; vantage3d is {rate / slow:.0f}x"
 
 
 def _turns(start, end, size):

@@ -13,10 +13,10 @@ from time import perf_counter
 import httpx2
 import psutil
 import uvloop
-from benchmarks.serving import processes
+
 from benchmarks.serving.load import closed_loop, open_loop
 from benchmarks.serving.speed import CALLERS, serving
-
+from tests.support import processes
 from vantage3d.demo import DEMO_ROOM
 from vantage3d_client import Client
 

@@ -7,10 +7,10 @@ import io
 import shutil
 from pathlib import Path
 
-from benchmarks.serving import processes
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from tests.support import processes
 from vantage3d import Grounder
 from vantage3d.demo import DEMO_ROOM
 from vantage3d.pictures.drawing import draw_answers

@@ -74,7 +74,7 @@ def ground(
     position: Annotated[str | None, typer.Option(help="Where the speaker stands: X,Y,Z.")] = None,
     direction: Annotated[str | None, typer.Option(help="Where the speaker looks: X,Y,Z.")] = None,
     viewpoint: Annotated[str | None, typer.Option(help="Both, as the JSON of the API's `viewpoint`.")] = None,
-    model: Annotated[str | None, typer.Option(help="viewrefer, vppnet or ensemble; by default the best.")] = None,
+    model: Annotated[str | None, typer.Option(help="As shipped: ensemble (default), viewrefer or vppnet.")] = None,
     top_k: Annotated[int | None, typer.Option(help="How many candidates; 5 by default.")] = None,
     model_store: Annotated[Path | None, typer.Option(help="A folder of models, in place of the shipped ones.")] = None,
     device: Annotated[Literal["auto", "cpu", "cuda"] | None, typer.Option(help="Where the models run.")] = None,
@@ -155,9 +155,10 @@ def _flag(text: str | None) -> Any:
 def serve(**given: Any) -> None:
     """Run the HTTP service. Each flag is also the variable named beside it."""
     settings = Settings.load(**given)
-    from vantage3d.api import server
+    from vantage3d.api.app import create_app
+    from vantage3d.server import startup
 
-    server.serve(settings)
+    startup.serve(settings, create_app)
 
 
 def _setting_flag(name: str) -> inspect.Parameter:

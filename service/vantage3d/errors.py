@@ -7,6 +7,7 @@ VantageError
 ├── NotFound
 ├── Overloaded
 ├── DeadlineExceeded
+├── CallerLeft
 ├── Unavailable
 └── ModelStoreError
 """
@@ -57,6 +58,12 @@ class DeadlineExceeded(VantageError):
     """The work took longer than a setting allows, and was dropped."""
 
     code = "deadline_exceeded"
+
+
+class CallerLeft(VantageError):
+    """Nobody is left to read the answer. It is seen only in a server's logs and metrics."""
+
+    code = "caller_left"
 
 
 class Unavailable(VantageError):

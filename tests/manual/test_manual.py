@@ -1,17 +1,11 @@
 """The README's code and the examples run as they are written, and the demo room answers what the manual asks of it."""
 
-import json
-import os
 import re
-import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from benchmarks.serving import processes
-from PIL import Image
 
+from tests.support.manual import blocks, check_example, check_readme
 from vantage3d import Grounder
 from vantage3d.demo import DEMO_ROOM
 
@@ -25,48 +19,22 @@ PRINTED = {
 
 
 @pytest.fixture(scope="module")
-def server():
-    with processes.vantage3d(device="cpu") as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
 def demo():
     with Grounder(device="cpu") as grounder:
         scene = grounder.add_scene(DEMO_ROOM)
         yield lambda utterance: grounder.ground(scene, utterance)
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
-
-
-def shell(block):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return subprocess.check_output(["sh", "-ec", block], env={**os.environ, "PATH": path}, text=True)
-
-
-def test_the_readmes_code_runs_in_order(server, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    installing, curl, command = blocks("README.md", "sh")
-    targets = re.findall(r"^make (\w+)", installing, re.MULTILINE)
+def test_the_readmes_code_runs_in_order(server, tmp_path):
+    targets = re.findall(r"^make (\w+)", blocks(ROOT / "README.md", "sh")[0], re.MULTILINE)
     assert targets == ["serve", "test"]
     assert all(f"\n{target}:" in (ROOT / "Makefile").read_text() for target in targets)
-    assert json.loads(shell(curl.replace("localhost:8000", server.url)))["label"] == "nightstand"
-    assert "object  chair" in shell(command)
-    assert Image.open("answer.png").width > 1000
-    (program,) = blocks("README.md", "python")
-    exec(program, {})
-    assert capsys.readouterr().out.startswith("chair ")
+    check_readme(ROOT / "README.md", server.url, tmp_path)
 
 
 @pytest.mark.parametrize("example", sorted(path.name for path in (ROOT / "examples").glob("*.py")))
-def test_an_example_runs_and_gives_the_right_answers(example, server, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", [example, server.url] if "client" in example else [example])
-    runpy.run_path(str(ROOT / "examples" / example), run_name="__main__")
-    printed = capsys.readouterr().out
-    assert [line for line in PRINTED[example] if line not in printed] == [], printed
+def test_an_example_runs_and_gives_the_right_answers(example, server, tmp_path):
+    check_example(ROOT / "examples" / example, PRINTED[example], server.url, tmp_path)
 
 
 def test_the_demo_room_answers_the_sentences_that_are_offered(demo):

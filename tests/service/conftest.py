@@ -1,135 +1,40 @@
-import shutil
-import socket
-import threading
-from contextlib import ExitStack, closing, contextmanager
-from types import SimpleNamespace
+from dataclasses import dataclass
 
-import httpx2
 import numpy as np
 import pytest
-from benchmarks.serving import processes
-
-from vantage3d import Grounder
-from vantage3d.api.server import create_server
-from vantage3d.api.service import Service
-from vantage3d.clouds import read_cloud
-from vantage3d.demo import DEMO_ROOM
-from vantage3d.runtime.store import ModelStore
+from scipy.spatial.transform import Rotation
 
 
-@pytest.fixture(scope="session")
-def grounder():
-    with Grounder(device="cpu") as shared:
-        yield shared
+@dataclass(frozen=True)
+class Motion:
+    """From a room in metres with z up to a caller's frame."""
+
+    axes: np.ndarray
+    shift: np.ndarray
+    metres_per_unit: float
+
+    @property
+    def options(self):
+        handedness = "right" if np.linalg.det(self.axes) > 0 else "left"
+        return {"up": tuple(self.axes[:, 2]), "units": self.metres_per_unit, "handedness": handedness}
+
+    def directions(self, directions):
+        return np.asarray(directions) @ self.axes.T
+
+    def points(self, points):
+        return self.directions(points) / self.metres_per_unit + self.shift
+
+    def box(self, center, size, rotation, spelling=0):
+        """The moved box's centre, size and rotation, with its own axes renamed in one of the 24 ways."""
+        renaming = np.rint(Rotation.create_group("O")[spelling].as_matrix())
+        turned = self.axes @ rotation.as_matrix() @ renaming * np.linalg.det(self.axes)
+        return self.points(center), np.abs(renaming.T) @ size / self.metres_per_unit, Rotation.from_matrix(turned)
 
 
-@pytest.fixture
-def objects():
-    """An office, in metres with z up. Chair `near` is at the desk."""
-    return [
-        {"id": "desk", "label": "desk", "center": [0, 0, 0.4], "size": [1.4, 0.7, 0.8]},
-        {"id": "near", "label": "chair", "center": [0.1, 0.7, 0.45], "size": [0.5, 0.55, 0.9]},
-        {"id": "far", "label": "chair", "center": [3, 2.5, 0.45], "size": [0.5, 0.55, 0.9]},
-        {"id": 7, "label": "bed", "center": [-2, 2.2, 0.3], "size": [1.6, 2.0, 0.6]},
-        {"id": "door", "label": "door", "center": [3.5, 0.5, 1.0], "size": [0, 0.9, 2.0]},
-    ]
-
-
-@pytest.fixture(scope="session")
-def scan():
-    return DEMO_ROOM
-
-
-@pytest.fixture(scope="session")
-def rows(scan):
-    """A third of the demo room's points, as `x y z r g b`."""
-    cloud = read_cloud(scan)
-    return np.column_stack([cloud.points, cloud.colors])[::3].astype(float).round(3)
-
-
-@pytest.fixture
-def store(tmp_path):
-    """A copy of the shipped model store."""
-    return ModelStore(shutil.copytree(ModelStore.shipped().root, tmp_path / "store"))
-
-
-@contextmanager
-def running(**settings):
-    """The real server on a thread of this process, where a test can reach into it."""
-    with (
-        Grounder(device="cpu", **settings) as grounder,
-        closing(Service(grounder)) as service,
-        socket.create_server(("127.0.0.1", 0)) as listener,
-    ):
-        server, port = create_server(service), listener.getsockname()[1]
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        processes.wait_until(lambda: server.started)
-        url = f"http://127.0.0.1:{port}"
-        try:
-            with httpx2.Client(base_url=url, timeout=120) as http:
-                yield SimpleNamespace(url=url, port=port, http=http, grounder=grounder, service=service)
-        finally:
-            server.should_exit = True
-            thread.join(30)
-
-
-@pytest.fixture(scope="session")
-def server():
-    with running() as shared:
-        yield shared
-
-
-@pytest.fixture
-def start():
-    """Starts servers with settings of their own."""
-    with ExitStack() as stack:
-        yield lambda **settings: stack.enter_context(running(**settings))
-
-
-@pytest.fixture
-def hold(monkeypatch):
-    """Makes a grounder's batches wait for `release`, and records their sizes."""
-    held = SimpleNamespace(release=threading.Event(), batches=[])
-
-    def apply(grounder):
-        answer = grounder.loaded.grounding.answer
-
-        def waiting(questions):
-            held.batches.append(len(questions))
-            held.release.wait(30)
-            return answer(questions)
-
-        monkeypatch.setattr(grounder.loaded.grounding, "answer", waiting)
-        return held
-
-    yield apply
-    held.release.set()
-
-
-@pytest.fixture
-def refused():
-    """Checks that a response is a problem with this status, whose detail holds these words; returns its code."""
-
-    def check(response, status, *words):
-        assert (response.status_code, response.headers["content-type"]) == (status, "application/problem+json")
-        problem = response.json()
-        assert problem["status"] == status
-        for word in words:
-            assert word in problem["detail"]
-        return problem["code"]
-
-    return check
-
-
-@pytest.fixture
-def program():
-    """The path of a system program; the test skips where it is not installed."""
-    return lambda name: shutil.which(name) or shutil.which(name, path="/usr/sbin") or pytest.skip(f"needs {name}")
-
-
-@pytest.fixture
-def redis_server(program):
-    program("redis-server")
-    with processes.redis_server() as started:
-        yield started
+@pytest.fixture(params=range(4))
+def motion(request):
+    """Any rotation, far from the origin, in another unit; every other one is left-handed."""
+    rng = np.random.default_rng(request.param)
+    axes = Rotation.random(rng=rng).as_matrix() * [1, (-1) ** request.param, 1]
+    metres_per_unit = (1.0, 0.001, 0.3048, 0.01)[request.param]
+    return Motion(axes, rng.uniform(-5e5, 5e5, 3) / metres_per_unit, metres_per_unit)

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from benchmarks.serving.processes import wait_until
 from scipy.spatial.transform import Rotation
 
+from tests.support.processes import wait_until
 from vantage3d import Grounder
 from vantage3d.clouds import read_cloud
 from vantage3d.errors import InvalidInput, NotFound
@@ -30,7 +30,7 @@ def test_a_sentence_finds_its_object_and_the_callers_box_comes_back_unchanged(gr
 
 
 def test_every_model_returns_every_field(grounder, objects):
-    for name in grounder.loaded.grounding.names:
+    for name in grounder.loaded.grounding:
         answer = grounder.ground(objects, "the bed", model=name)
         assert (answer.model.name, answer.object_id, len(answer.view_scores)) == (name, 7, 4)
 
@@ -85,7 +85,8 @@ def test_a_path_an_array_and_a_scene_id_give_one_answer(grounder, scan):
         assert again.box.center == pytest.approx(first.box.center, abs=1e-3)
 
 
-def test_a_scan_is_understood_once_and_forgotten_with_its_last_id(grounder, rows, objects):
+def test_a_scan_is_understood_once_and_forgotten_with_its_last_id(start, rows, objects):
+    grounder = start().grounder
     lookups = grounder.scenes.work_lookups
     misses = lookups["miss"]
     with ThreadPoolExecutor(3) as pool:

@@ -1,1 +1,1 @@
-"""HTTP: routes, request bodies, limits, logs and metrics."""
+"""HTTP: routes, middleware, uploads and problems."""

@@ -9,20 +9,20 @@ from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
-from starlette.routing import Route
 
 from vantage3d import __version__
-from vantage3d.api import openapi, upkeep
-from vantage3d.api.express import Express
-from vantage3d.api.gate import Gate
-from vantage3d.api.ledger import Ledger
-from vantage3d.api.metrics import Metrics
+from vantage3d.api import openapi
+from vantage3d.api.middleware import RequestMiddleware
 from vantage3d.api.openapi import body, problems
 from vantage3d.api.page import add_page
-from vantage3d.api.service import Service
+from vantage3d.api.uploads.reading import read_request
 from vantage3d.errors import InvalidInput
 from vantage3d.schemas.answers import Answer, ModelsInfo, SceneInfo
 from vantage3d.schemas.requests import GroundRequest, SceneRequest
+from vantage3d.server import background
+from vantage3d.server.metrics import Metrics
+from vantage3d.server.service import RequestScheduler, Service
+from vantage3d.timing import Stopwatch
 
 _POSTED = (400, 401, 413, 415, 422, 429, 503, 504)
 _LOOKED_UP = (401, 404, 422, 429, 504)
@@ -30,16 +30,15 @@ _PLY = "application/octet-stream"
 
 
 def create_app(service: Service) -> FastAPI:
-    grounder, metrics = service.grounder, Metrics(service)
-    ledger = Ledger(metrics)
+    grounder = service.grounder
+    metrics = Metrics(service)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        chores = asyncio.gather(upkeep.follow_store(grounder, metrics), upkeep.sweep_scenes(grounder))
+        tasks = asyncio.gather(background.follow_store(grounder, metrics), background.sweep_scenes(grounder))
         yield
-        ledger.flush()
-        chores.cancel()
-        await asyncio.gather(chores, return_exceptions=True)
+        tasks.cancel()
+        await asyncio.gather(tasks, return_exceptions=True)
 
     app = FastAPI(
         title="vantage3d",
@@ -49,35 +48,39 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers={HTTPException: _leave_to_gate},
+        exception_handlers={HTTPException: _leave_to_middleware},
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    _add_scene_routes(app, service, ledger)
-    _add_operator_routes(app, service, metrics, ledger)
+    _add_scene_routes(app, service, metrics)
+    _add_operator_routes(app, service, metrics)
     add_page(app)
-    (ground,) = (route for route in app.routes if isinstance(route, Route) and route.path == "/ground")
-    app.add_middleware(Express, route=ground)
-    app.add_middleware(Gate, settings=service.settings, ledger=ledger)
+    app.add_middleware(RequestMiddleware, settings=service.settings, metrics=metrics)
     openapi.complete(app, has_key=service.settings.api_key is not None)
     return app
 
 
-def _add_scene_routes(app: FastAPI, service: Service, ledger: Ledger) -> None:
+def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
     grounder = service.grounder
 
     @app.post("/ground", response_model=Answer, responses=problems(404, *_POSTED), openapi_extra=body(GroundRequest))
     async def ground(request: Request) -> Response:
         """Find the object that an utterance means, and the speaker's viewpoint."""
         _check_query(request)
-        answer = await service.ground(request)
-        ledger.add_answer(answer)
+        stopwatch = Stopwatch()
+        async with RequestScheduler(service) as scheduler:
+            fields = await read_request(request, GroundRequest, scheduler)
+            stopwatch.lap("receive")
+            answer = await grounder.answer(fields, scheduler, stopwatch)
+        metrics.count_answer(answer)
         return _json(answer)
 
     @app.post("/scenes", response_model=SceneInfo, responses=problems(*_POSTED), openapi_extra=body(SceneRequest))
     async def add_scene(request: Request) -> Response:
         """Understand a scene once, to ask about it by its `scene_id`."""
         _check_query(request)
-        return _json(await service.add_scene(request))
+        async with RequestScheduler(service) as scheduler:
+            stored = await grounder.store(await read_request(request, SceneRequest, scheduler), scheduler)
+        return _json(stored.info)
 
     @app.get("/scenes/{scene_id}", response_model=SceneInfo, responses=problems(*_LOOKED_UP))
     async def get_scene(scene_id: str) -> Response:
@@ -100,7 +103,7 @@ def _add_scene_routes(app: FastAPI, service: Service, ledger: Ledger) -> None:
         return Response(await service.look_up(partial(grounder.scene_points, scene_id, object_id)), media_type=_PLY)
 
 
-def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics, ledger: Ledger) -> None:
+def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
     @app.get("/models", responses=problems(401))
     async def get_models() -> ModelsInfo:
         """The models in use, their licence and accuracy, and the device that they really run on."""
@@ -109,7 +112,7 @@ def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics, ledge
     @app.post("/models/reload", responses=problems(401, 503))
     async def reload_models() -> ModelsInfo:
         """Switch this replica to the newest versions in the model store now. Broken ones are refused."""
-        return await upkeep.reload_models(service.grounder, metrics)
+        return await background.reload_models(service.grounder, metrics)
 
     @app.get("/health/live", name="live", responses=problems(503), openapi_extra={"security": []})
     @app.get("/health/ready", name="ready", responses=problems(503), openapi_extra={"security": []})
@@ -121,7 +124,6 @@ def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics, ledge
     @app.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}, **problems(401)})
     async def get_metrics() -> Response:
         """For Prometheus."""
-        ledger.flush()
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
@@ -136,5 +138,5 @@ def _check_query(request: Request, *known: str) -> None:
             raise InvalidInput(f"`{name[:64]}`: is an unknown query parameter. Fields go in the body.")
 
 
-async def _leave_to_gate(_: Request, error: Exception) -> Response:
+async def _leave_to_middleware(_: Request, error: Exception) -> Response:
     raise error

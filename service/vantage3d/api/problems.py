@@ -33,12 +33,6 @@ class Unauthorized(errors.VantageError):
     code = "unauthorized"
 
 
-class CallerLeft(errors.VantageError):
-    """Nobody is left to read the answer. It is seen only in logs and metrics, under nginx's 499."""
-
-    code = "caller_left"
-
-
 _STATUSES: dict[type, int] = {
     MalformedBody: 400,
     Unauthorized: 401,
@@ -47,7 +41,7 @@ _STATUSES: dict[type, int] = {
     errors.UnknownFormat: 415,
     errors.InvalidInput: 422,
     errors.Overloaded: 429,
-    CallerLeft: 499,
+    errors.CallerLeft: 499,  # as nginx has it
     errors.VantageError: 500,
     errors.Unavailable: 503,
     errors.ModelStoreError: 503,

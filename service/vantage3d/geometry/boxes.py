@@ -1,11 +1,12 @@
-"""An oriented box in the caller's frame. One box is plain floats, which are several times quicker than tiny arrays."""
+"""An oriented box in the caller's frame."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Floats
@@ -16,7 +17,7 @@ Quaternion = tuple[float, float, float, float]
 FARTHEST = 1e15
 """No coordinate or length in any unit is larger; squares and volumes of smaller ones cannot overflow."""
 
-_CORNER_SIGNS = [[(index >> bit & 1) - 0.5 for bit in range(3)] for index in range(8)]
+_CORNER_SIGNS = np.array([[(index >> bit & 1) - 0.5 for bit in range(3)] for index in range(8)])
 
 
 @dataclass(frozen=True)
@@ -58,36 +59,10 @@ class Box:
         return cls.from_wxyz(center, size, (math.cos(half), *(math.sin(half) * part + 0.0 for part in up)))
 
     @classmethod
-    def from_matrix(cls, center: Iterable[float], size: Iterable[float], rotation: Iterable[Iterable[float]]) -> Self:
-        """A box whose axes are the columns of a proper rotation matrix."""
-        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation
-        # Each row is the quaternion times four times one of its parts; the row of the largest part is the most exact.
-        rows = (
-            (1 + xx + yy + zz, zy - yz, xz - zx, yx - xy),
-            (zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx),
-            (xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy),
-            (yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz),
-        )
-        row = rows[max(range(4), key=lambda part: rows[part][part])]
-        length = math.copysign(math.hypot(*row), row[0])
-        return cls.from_wxyz(center, size, (part / length + 0.0 for part in row))
-
-    @property
-    def rotation(self) -> Floats:
-        """`(3, 3)`, the box's axes as columns."""
-        return np.asarray(rotation_matrices(np.array(self.wxyz)))
-
-    @property
-    def corners(self) -> list[Vector]:
-        """Eight; bits 0, 1 and 2 of the index choose the box's +x, +y and +z."""
-        length = math.hypot(*self.wxyz)
-        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = _rotation_rows(*(part / length for part in self.wxyz))
-        (x, y, z), (width, depth, height) = self.center, self.size
-        offsets = [(i * width, j * depth, k * height) for i, j, k in _CORNER_SIGNS]
-        return [
-            (x + (xx * i + xy * j + xz * k), y + (yx * i + yy * j + yz * k), z + (zx * i + zy * j + zz * k))
-            for i, j, k in offsets
-        ]
+    def from_matrices(cls, centers: Floats, sizes: Floats, rotations: Floats) -> list[Self]:
+        """Boxes whose axes are the columns of `(n, 3, 3)` proper rotation matrices."""
+        quaternions = Rotation.from_matrix(rotations).as_quat(canonical=True, scalar_first=True) + 0.0
+        return list(map(cls.from_wxyz, centers.tolist(), sizes.tolist(), quaternions.tolist()))
 
 
 def as_vector(numbers: Iterable[float]) -> Vector:
@@ -96,22 +71,13 @@ def as_vector(numbers: Iterable[float]) -> Vector:
     return x, y, z
 
 
-def rotation_matrices(wxyz: Floats) -> Floats:
-    """The `(..., 3, 3)` rotations of `(..., 4)` quaternions of any length."""
-    parts = np.moveaxis(wxyz / np.linalg.norm(wxyz, axis=-1, keepdims=True), -1, 0)
-    return np.moveaxis(np.array(_rotation_rows(*parts)), (0, 1), (-2, -1))
-
-
-def _rotation_rows(w: Any, x: Any, y: Any, z: Any) -> tuple[tuple[Any, Any, Any], ...]:
-    """Of a unit quaternion, whose parts are numbers or arrays."""
-    return (
-        (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
-        (2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
-        (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
-    )
-
-
 def stack_boxes(boxes: Sequence[Box]) -> tuple[Floats, Floats, Floats]:
-    """The boxes' `(n, 3)` centres, `(n, 3)` sizes and `(n, 3, 3)` rotations."""
-    numbers = np.array([(*box.center, *box.size, *box.wxyz) for box in boxes], dtype=np.float64).reshape(-1, 10)
-    return numbers[:, :3], numbers[:, 3:6], rotation_matrices(numbers[:, 6:])
+    """The boxes' `(n, 3)` centres, `(n, 3)` sizes and `(n, 3, 3)` rotations, whose columns are their axes."""
+    numbers = np.array([(*box.center, *box.size, *box.wxyz) for box in boxes], dtype=np.float64)
+    return numbers[:, :3], numbers[:, 3:6], Rotation.from_quat(numbers[:, 6:], scalar_first=True).as_matrix()
+
+
+def box_corners(boxes: Sequence[Box]) -> Floats:
+    """`(n, 8, 3)`; bits 0, 1 and 2 of a corner's index choose its box's +x, +y and +z."""
+    centers, sizes, rotations = stack_boxes(boxes)
+    return np.asarray(centers[:, None] + (_CORNER_SIGNS * sizes[:, None]) @ rotations.mT)

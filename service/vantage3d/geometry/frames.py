@@ -4,7 +4,7 @@ The room frame is metres, z up and right-handed, with the floor at z = 0 and the
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -116,17 +116,10 @@ class Frame:
     def directions_to_caller(self, directions: ArrayLike) -> Floats:
         return np.asarray(np.asarray(directions, dtype=np.float64) @ np.array(self.axes))
 
-    def heading_to_caller(self, heading: float) -> Vector:
-        """The level unit vector at `heading` radians counter-clockwise from the room's +x."""
-        cos, sin = round(math.cos(heading), 15), round(math.sin(heading), 15)  # so that a right angle is exact
-        return as_vector(cos * x + sin * y + 0.0 for x, y in zip(*self.axes[:2], strict=True))
-
-    def point_to_caller(self, point: Iterable[float]) -> Vector:
-        """`points_to_caller` for one point, in plain floats."""
-        x, y, z = (float(part) / self.metres_per_unit for part in point)
-        return as_vector(
-            start + (x * i + y * j + z * k) for start, i, j, k in zip(self.origin, *self.axes, strict=True)
-        )
+    def headings_to_caller(self, headings: ArrayLike) -> Floats:
+        """The level unit vectors at `headings`, in radians counter-clockwise from the room's +x."""
+        directions = np.stack([np.cos(headings), np.sin(headings), np.zeros_like(headings)], axis=-1)
+        return self.directions_to_caller(directions.round(15)) + 0.0  # so that a right angle is exact
 
     def pose_to_room(self, position: Vector, direction: Vector) -> Pose:
         """A speaker's place and heading. A gaze of no length, or within a degree of vertical, has no left or right."""
@@ -158,17 +151,16 @@ class Frame:
             raise InvalidInput(f"The boxes span {span:.3g} m, which no building does. Check them, and `units`.")
         return centers, sizes, yaws
 
-    def box_to_caller(self, center: Iterable[float], size: Iterable[float], yaw: float) -> Box:
-        """An upright box of the room, spelled with the least rotation: with y up, `size[1]` is its height."""
-        length, width, tallness = (float(part) / self.metres_per_unit for part in size)
-        height = max(range(3), key=lambda axis: abs(self.up[axis]))
-        first, second = (height + 1) % 3, (height + 2) % 3
-        along, across = self.heading_to_caller(yaw), self.heading_to_caller(yaw + math.pi / 2)
-        if abs(across[first]) > abs(along[first]):
-            along, length, width = across, width, length
-        ux, uy, uz = up = [math.copysign(1, self.up[height]) * part for part in self.up]
-        ax, ay, az = level = [math.copysign(1, along[first]) * part for part in along]
-        axes = {first: level, second: [uy * az - uz * ay, uz * ax - ux * az, ux * ay - uy * ax], height: up}
-        lengths = {first: length, second: width, height: tallness}
-        rotation = zip(axes[0], axes[1], axes[2], strict=True)
-        return Box.from_matrix(self.point_to_caller(center), (lengths[0], lengths[1], lengths[2]), rotation)
+    def boxes_to_caller(self, centers: Floats, sizes: Floats, yaws: Floats) -> list[Box]:
+        """Upright boxes of the room, spelled with the least rotation: with y up, `size[1]` is the height."""
+        vertical = int(np.abs(self.up).argmax())
+        first = (vertical + 1) % 3
+        along = self.headings_to_caller(yaws)
+        across = self.headings_to_caller(yaws + np.pi / 2)
+        is_swapped = (np.abs(across[:, first]) > np.abs(along[:, first]))[:, None]
+        level = np.where(is_swapped, across, along)
+        level *= np.copysign(1, level[:, first, None])
+        up = np.broadcast_to(np.copysign(1, self.up[vertical]) * np.array(self.up), level.shape)
+        rotations = np.roll(np.stack([level, np.cross(up, level), up], axis=-1), first, axis=-1)
+        lengths = np.roll(np.where(is_swapped, sizes[:, [1, 0, 2]], sizes), first, axis=-1)
+        return Box.from_matrices(self.points_to_caller(centers), lengths / self.metres_per_unit, rotations)

@@ -1,8 +1,10 @@
 """ViewRefer's four texts (its section 3.2), from a phrase dictionary."""
 
 import re
+from dataclasses import dataclass
 
 from vantage3d.language.views import opposite, single_spaced
+from vantage3d.schemas.answers import ExpandedBy
 
 Texts = tuple[str, str, str, str]
 """The utterance, a rephrasing, then two from the opposite view or, where there is none, two more rephrasings."""
@@ -38,6 +40,12 @@ _SAME_MEANING = (
 )
 _GROUP_OF = {phrase: group for group in _SAME_MEANING for phrase in group}
 _PHRASE = re.compile(r"\b(?:" + "|".join(sorted(_GROUP_OF, key=len, reverse=True)) + r")\b", re.IGNORECASE | re.ASCII)
+
+
+@dataclass(frozen=True)
+class Expansion:
+    texts: Texts
+    source: ExpandedBy
 
 
 def expand(utterance: str) -> Texts:

@@ -4,11 +4,13 @@ import io
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from vantage3d.geometry.arrays import Floats
+from vantage3d.inference.store import Entry
 
 MEANING = 256
 SPELLING = 128
@@ -28,6 +30,10 @@ class Lexicon:
         self._meanings = np.load(io.BytesIO(meanings))
         self._word = lru_cache(maxsize=30_000)(self._embed_word)
         self._name = lru_cache(maxsize=5_000)(self._embed_name)
+
+    @classmethod
+    def open(cls, entry: Entry) -> Self:
+        return cls(entry.read(TOKENIZER_FILE), entry.read(MEANINGS_FILE))
 
     def words(self, words: Sequence[str]) -> Floats:
         """`(len(words), WIDTH)`"""

@@ -8,14 +8,13 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 import httpx2
 from pydantic import BaseModel, Field, TypeAdapter
 
 from vantage3d import __version__
-from vantage3d.language.expansion import Texts, expand
+from vantage3d.language.expansion import Expansion, expand
 from vantage3d.language.rewrites import is_faithful
 from vantage3d.language.views import opposite
 from vantage3d.language.words import split_words
@@ -61,12 +60,6 @@ class _Choice(BaseModel):
 
 class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
-
-
-@dataclass(frozen=True)
-class Expansion:
-    texts: Texts
-    source: Literal["llm", "fallback"]
 
 
 class LlmExpander:

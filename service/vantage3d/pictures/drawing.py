@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from vantage3d.geometry.arrays import Bytes, Floats
-from vantage3d.geometry.boxes import Box
+from vantage3d.geometry.boxes import Box, box_corners
 from vantage3d.geometry.frames import Frame
 from vantage3d.geometry.upright import turn
 from vantage3d.pictures.cameras import Camera
@@ -24,7 +24,7 @@ SIDE = 720
 
 _MARGIN, _TITLE, _CAPTION = 16, 48, 26
 _CEILING_DEPTH, _HIGHEST_CUT = 0.25, 2.1
-_UNIT_CUBE = np.array(Box((0, 0, 0), (1, 1, 1)).corners)
+_UNIT_CUBE = box_corners([Box((0, 0, 0), (1, 1, 1))])[0]
 _FAINT: Color = (84, 96, 116)
 
 

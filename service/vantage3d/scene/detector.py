@@ -8,13 +8,12 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logit, softmax
 
 from vantage3d.clouds.cloud import Cloud
-from vantage3d.errors import ModelStoreError
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.geometry.upright import hull_sizes
-from vantage3d.runtime.sessions import Device
-from vantage3d.runtime.store import ModelStore
+from vantage3d.inference.sessions import Device
+from vantage3d.inference.store import Entry
 from vantage3d.scene.detection.boxes import points_inside, upright_box
-from vantage3d.scene.detection.inference import Networks, Reading
+from vantage3d.scene.detection.inference import Networks, PatchPredictions
 from vantage3d.scene.detection.patches import Patches
 from vantage3d.scene.detection.proposals import STRUCTURE, Proposals, membership
 from vantage3d.scene.detection.selection import owners, select
@@ -22,7 +21,6 @@ from vantage3d.scene.detection.surface import Surface
 from vantage3d.scene.detection.tiles import tiles
 from vantage3d.scene.table import Guesses, ObjectTable
 
-NAME = "detector"
 FEATURES_VERSION = 1
 """Raised whenever patches or proposals change so that older weights would misread them."""
 _GUESSES = 5
@@ -36,9 +34,7 @@ class Detections:
     """What was found in a cloud, in the room frame."""
 
     objects: ObjectTable
-    """Most confident first. May be empty. A guess's chance is that the box is real and has that name."""
-    confidences: Floats
-    """`(n,)` the chance that each box is a real object's."""
+    """Most confident first. May be empty. A guess is of the box being real and having that name."""
     point_objects: Ints
     """`(points,)` the row of each point's object; -1 for none."""
     structure: ObjectTable
@@ -46,8 +42,8 @@ class Detections:
 
 
 @dataclass(frozen=True)
-class Calibration:
-    """What turns the networks' outputs into chances."""
+class DetectorCalibration:
+    """What turns the networks' outputs into probabilities."""
 
     slope: float = 1.0
     """Of the confidence's logit against the score's."""
@@ -59,30 +55,27 @@ class Calibration:
 class Detector:
     """Finds and names objects. Safe to share between threads."""
 
-    def __init__(self, store: ModelStore, *, device: Device = "cpu", threads: int = 1) -> None:
-        self.entry = store.entry(NAME)
-        self.version = f"{self.entry.version}-{self.entry.checksum[:12]}"
-        config = self.entry.manifest.config
-        if config.get("features_version") != FEATURES_VERSION:
-            raise ModelStoreError(f"{self.entry.folder} was trained on other features than this release computes.")
+    def __init__(self, entry: Entry, *, device: Device = "cpu", threads: int = 1) -> None:
+        entry.check_features(FEATURES_VERSION)
+        config = entry.manifest.config
         self._labels: list[str] = config["network"]["labels"]
-        self._calibration = Calibration(**config["calibration"])
-        self._networks = Networks(self.entry, device=device, threads=threads)
+        self._calibration = DetectorCalibration(**config["calibration"])
+        self._networks = Networks(entry, device=device, threads=threads)
         self._threads = threads
 
     def detect(self, cloud: Cloud) -> Detections:
         """The objects of a cloud in the room frame."""
-        objects, structure, confidences = _NO_OBJECTS, _NO_OBJECTS, np.zeros(0)
+        objects = structure = _NO_OBJECTS
         point_objects = np.full(len(cloud.points), -1)
         for tile in tiles(cloud.points):
             found = self._detect(cloud.take(tile.points))
             own = np.flatnonzero(tile.holds(found.objects.centers))
             taken = np.isin(found.point_objects, own)
             point_objects[tile.points[taken]] = len(objects) + np.searchsorted(own, found.point_objects[taken])
-            objects, confidences = objects.joined(found.objects.take(own)), np.r_[confidences, found.confidences[own]]
+            objects = objects.joined(found.objects.take(own))
             structure = structure.joined(found.structure.take(np.flatnonzero(tile.holds(found.structure.centers))))
-        order = np.argsort(-confidences, kind="stable")
-        return Detections(objects.take(order), confidences[order], np.r_[order.argsort(), -1][point_objects], structure)
+        order = np.argsort(-objects.confidences, kind="stable")
+        return Detections(objects.take(order), np.r_[order.argsort(), -1][point_objects], structure)
 
     def describe(self, cloud: Cloud, table: ObjectTable) -> tuple[ObjectTable, Ints]:
         """A caller's boxes with their missing labels and colours filled in, and the row of each point's box.
@@ -106,67 +99,72 @@ class Detector:
                     labels[row] = guesses
         return replace(table, colors=colors, labels=tuple(labels)), point_objects
 
-    def _read(self, cloud: Cloud) -> tuple[Reading, Surface, Ints]:
+    def _read(self, cloud: Cloud) -> tuple[PatchPredictions, Surface, Ints]:
         surface = Surface.from_cloud(cloud, threads=self._threads)
         patches, patch_of = Patches.from_surface(surface)
-        return self._networks.read(patches), surface, patch_of
+        return self._networks.read_patches(patches), surface, patch_of
 
     def _detect(self, cloud: Cloud) -> Detections:
-        reading, surface, patch_of = self._read(cloud)
-        patches = reading.patches
+        predicted, surface, patch_of = self._read(cloud)
+        patches = predicted.patches
         samples = membership(patch_of, np.arange(len(patch_of)), len(patches), len(patch_of))
-        structure = _structure(reading, surface, samples)
-        proposals = Proposals.from_beliefs(patches, reading.links, reading.votes, reading.structure)
+        structure = _structure(predicted, surface, samples)
+        proposals = Proposals.from_beliefs(patches, predicted.links, predicted.votes, predicted.structure)
         if not len(proposals):
-            return Detections(_NO_OBJECTS, np.zeros(0), np.full(len(cloud.points), -1), structure)
-        verdicts = self._networks.judge(reading, proposals)
-        rows, scores = select(proposals, verdicts, patches.areas)
-        kept = replace(proposals, lows=verdicts.lows, highs=verdicts.highs).take(rows)
+            return Detections(_NO_OBJECTS, np.full(len(cloud.points), -1), structure)
+        scored = self._networks.score_proposals(predicted, proposals)
+        rows, scores = select(proposals, scored, patches.areas)
+        kept = replace(proposals, lows=scored.lows, highs=scored.highs).take(rows)
         confidences = expit(self._calibration.slope * logit(scores) + self._calibration.bias)
-        objects = _table(kept, surface, samples, self._guesses(verdicts.labels[rows], confidences))
-        return Detections(objects, confidences, owners(kept)[patch_of[surface.sample_of]], structure)
+        objects = _table(kept, surface, samples, self._guesses(scored.labels[rows], confidences))
+        return Detections(
+            replace(objects, confidences=confidences), owners(kept)[patch_of[surface.sample_of]], structure
+        )
 
     def _name(self, cloud: Cloud, table: ObjectTable, rows: Ints) -> tuple[Guesses, ...]:
-        reading, surface, patch_of = self._read(cloud)
-        patches, inside = reading.patches, points_inside(surface.points, table)
+        predicted, surface, patch_of = self._read(cloud)
+        patches, inside = predicted.patches, points_inside(surface.points, table)
         counts = np.bincount(patch_of)
         within = [np.flatnonzero(np.bincount(patch_of[own], minlength=len(patches)) > 0.6 * counts) for own in inside]
         volumes = (table.sizes + 0.05).prod(axis=1)
         smallest = np.full(len(patches), -1)
         for row in np.argsort(-volumes, kind="stable"):
             smallest[within[row]] = row
-        on_object = reading.structure < 0.7
+        on_object = predicted.structure < 0.7
         groups = []
         for row in rows:
             held, nearest = within[row], np.linalg.norm(patches.centers - table.centers[row], axis=1).argmin()
             choices = held[on_object[held] & (smallest[held] == row)], held[on_object[held]], held, np.array([nearest])
             groups.append(next(choice for choice in choices if len(choice)))
         numbers = np.repeat(np.arange(len(rows)), [len(group) for group in groups])
-        reach = hull_sizes(table.sizes[rows], table.yaws[rows]) / 2
+        half_extents = hull_sizes(table.sizes[rows], table.yaws[rows]) / 2
         members = membership(numbers, np.concatenate(groups), len(rows), len(patches))
-        proposals = Proposals(members, table.centers[rows] - reach, table.centers[rows] + reach)
-        return self._guesses(self._networks.judge(reading, proposals).labels, np.ones(len(rows)))
+        proposals = Proposals(members, table.centers[rows] - half_extents, table.centers[rows] + half_extents)
+        return self._guesses(self._networks.score_proposals(predicted, proposals).labels, np.ones(len(rows)))
 
     def _guesses(self, logits: Floats, confidences: Floats) -> tuple[Guesses, ...]:
         names = self._labels[len(STRUCTURE) :]
         named = softmax(logits[:, len(STRUCTURE) :] / self._calibration.temperature, axis=1) * confidences[:, None]
         return tuple(
-            tuple((names[label], float(chances[label])) for label in np.argsort(-chances, kind="stable")[:_GUESSES])
-            for chances in named
+            tuple(
+                (names[label], float(probabilities[label]))
+                for label in np.argsort(-probabilities, kind="stable")[:_GUESSES]
+            )
+            for probabilities in named
         )
 
 
-def _structure(reading: Reading, surface: Surface, samples: csr_array) -> ObjectTable:
+def _structure(predicted: PatchPredictions, surface: Surface, samples: csr_array) -> ObjectTable:
     """The walls and floors: groups of the patches that are named so. A wall ends where it turns a corner."""
-    named, (x, y, _) = reading.labels.argmax(axis=1), reading.patches.normals.T
+    named, (x, y, _) = predicted.labels.argmax(axis=1), predicted.patches.normals.T
     facing = np.rint(np.arctan2(y, x) / (np.pi / 4)) % 4
     parts = [("wall", (named == STRUCTURE.index("wall")) & (facing == eighth)) for eighth in range(4)]
     tables = []
     for label, among in [*parts, ("floor", named == STRUCTURE.index("floor"))]:
-        (group_of,) = reading.links.partitions(among, [0.45])
-        large = np.flatnonzero(among & (np.bincount(group_of, reading.patches.areas)[group_of] > _LEAST_STRUCTURE))
+        (group_of,) = predicted.links.partitions(among, [0.45])
+        large = np.flatnonzero(among & (np.bincount(group_of, predicted.patches.areas)[group_of] > _LEAST_STRUCTURE))
         groups, numbers = np.unique(group_of[large], return_inverse=True)
-        found = Proposals.from_members(reading.patches, membership(numbers, large, len(groups), len(among)))
+        found = Proposals.from_members(predicted.patches, membership(numbers, large, len(groups), len(among)))
         tables.append(_table(found, surface, samples, (((label, 1.0),),) * len(groups)))
     return reduce(ObjectTable.joined, tables)
 

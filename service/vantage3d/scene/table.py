@@ -1,20 +1,29 @@
 """The object table: all that a grounder knows of a room."""
 
+import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.arrays import Bools, Floats, Ints
+from vantage3d.geometry.axes import RoomAxes
+from vantage3d.language.words import plain_name
 
 Guesses = tuple[tuple[str, float], ...]
-"""What an object may be called, each name with its chance, best first. Empty where nothing is known."""
+"""What an object may be called, each name with its probability, best first. Empty where nothing is known."""
+
+_NOT_GIVEN: Any = None
 
 
 @dataclass(frozen=True)
 class ObjectTable:
-    """Upright boxes in the room frame: metres, z up, right-handed."""
+    """Upright boxes in the room frame: metres, z up, right-handed.
+
+    A column with a `fill` is optional. A new one needs only its field: `take`, `joined` and storage carry every column.
+    """
 
     centers: Floats
     """`(n, 3)`"""
@@ -25,22 +34,50 @@ class ObjectTable:
     colors: Floats
     """`(n, 3)` mean RGB, 0-255; NaN where unknown."""
     labels: tuple[Guesses, ...]
+    confidences: Floats = field(default=_NOT_GIVEN, metadata={"fill": 1.0})
+    """`(n,)` the probability that each box is a real object's."""
+    is_context: Bools = field(default=_NOT_GIVEN, metadata={"fill": False})
+    """`(n,)` true for what a model may read but never choose: a detected wall, the speaker."""
+    source_rows: Ints = field(default=_NOT_GIVEN, metadata={"fill": -1})
+    """`(n,)` each object's row in the table that this one was made from; -1 for none."""
+
+    def __post_init__(self) -> None:
+        for column in fields(self):
+            if getattr(self, column.name) is None:
+                object.__setattr__(self, column.name, np.full(len(self), column.metadata["fill"]))
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Every column but the labels."""
+        return {name: column for name, column in vars(self).items() if name != "labels"}
+
+    @property
+    def boxes(self) -> tuple[Floats, Floats, Floats]:
+        return self.centers, self.sizes, self.yaws
 
     def take(self, rows: Ints | Sequence[int]) -> Self:
         """The table of the given rows, in their order."""
         index = np.asarray(rows, dtype=np.intp)
         labels = tuple(self.labels[row] for row in index.tolist())
-        return type(self)(self.centers[index], self.sizes[index], self.yaws[index], self.colors[index], labels)
+        return type(self)(labels=labels, **{name: column[index] for name, column in self.arrays.items()})
 
     def joined(self, other: Self) -> Self:
         """This table's rows, then the other's."""
-        return type(self)(
-            np.concatenate([self.centers, other.centers]),
-            np.concatenate([self.sizes, other.sizes]),
-            np.concatenate([self.yaws, other.yaws]),
-            np.concatenate([self.colors, other.colors]),
-            self.labels + other.labels,
-        )
+        arrays = {name: np.concatenate([column, getattr(other, name)]) for name, column in self.arrays.items()}
+        return type(self)(labels=self.labels + other.labels, **arrays)
+
+    def numbered(self) -> Self:
+        """The table as the source of those that are made from it."""
+        return replace(self, source_rows=np.arange(len(self)))
+
+    def with_plain_names(self) -> Self:
+        labels = tuple(tuple((plain_name(name), share) for name, share in guesses) for guesses in self.labels)
+        return replace(self, labels=labels)
+
+    def axes(self) -> RoomAxes:
+        """The axes that the objects define. Their names break a tie of shapes."""
+        hashes = [zlib.crc32(guesses[0][0].encode()) / 2**32 if guesses else 0 for guesses in self.labels]
+        return RoomAxes.of_boxes(*self.boxes, np.array(hashes))

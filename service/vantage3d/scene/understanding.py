@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from vantage3d.clouds import Cloud, cloud_from_rows, read_cloud
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.boxes import Box
 from vantage3d.geometry.frames import AXES, Frame
-from vantage3d.runtime.store import ModelStore
+from vantage3d.inference.store import Entry
 from vantage3d.scene.detector import Detector
+from vantage3d.scene.labeller import Labeller
 from vantage3d.scene.scene import KeptPoints, Scene
 from vantage3d.scene.table import ObjectTable
 from vantage3d.scene.upright import upright_boxes, upright_cloud
@@ -39,22 +40,20 @@ def scene_key(request: SceneRequest, model_checksum: str) -> str:
     return digest.hexdigest()
 
 
-def understand_objects(request: SceneRequest, key: str, name_objects: Callable[[ObjectTable], ObjectTable]) -> Scene:
+def understand_objects(request: SceneRequest, key: str, labeller: Labeller) -> Scene:
     """The scene of a caller's objects that come without points."""
     frame = _frame_of_objects(request)
     boxes, table = _bring_in(request.objects or [], frame)
-    if not all(table.labels):
-        table = name_objects(table)
-    return _given_scene(request, key, frame, boxes, table, None)
+    return _given_scene(request, key, frame, boxes, labeller.fill_in(table), None)
 
 
-def understand_points(request: SceneRequest, key: str, store: ModelStore, max_points: int, threads: int) -> Scene:
+def understand_points(request: SceneRequest, key: str, entry: Entry, max_points: int, threads: int) -> Scene:
     """The scene of a scan, with the caller's objects if there are any.
 
     It loads a detector of its own, on the CPU, so that the service can run all of it in a child process.
     """
     frame, cloud = _upright(request, _read(request, max_points))
-    detector = Detector(store, device="cpu", threads=threads)
+    detector = Detector(entry, device="cpu", threads=threads)
     if request.objects:
         boxes, table = _bring_in(request.objects, frame)
         _check_overlap(cloud, table)
@@ -64,10 +63,10 @@ def understand_points(request: SceneRequest, key: str, store: ModelStore, max_po
     table = found.objects
     if len(table) == 0:
         raise InvalidInput("No object was found in the scan.", "no_objects")
-    boxes = list(map(frame.box_to_caller, table.centers, table.sizes, table.yaws))
+    found_boxes = BoxInfo.from_boxes(frame.boxes_to_caller(*table.boxes))
     objects = [
-        SceneObject(id=row, label=guesses[0][0], confidence=confidence, box=BoxInfo.from_box(box))
-        for row, (guesses, confidence, box) in enumerate(zip(table.labels, found.confidences, boxes, strict=True))
+        SceneObject(id=row, label=guesses[0][0], confidence=confidence, box=box)
+        for row, (guesses, confidence, box) in enumerate(zip(table.labels, table.confidences, found_boxes, strict=True))
     ]
     kept = KeptPoints.of(cloud, found.point_objects)
     return Scene(key, frame, _frame_info(request, frame), objects, table, found.structure, kept)
@@ -117,9 +116,10 @@ def _check_overlap(cloud: Cloud, table: ObjectTable) -> None:
 def _given_scene(
     request: SceneRequest, key: str, frame: Frame, boxes: Sequence[Box], table: ObjectTable, points: KeptPoints | None
 ) -> Scene:
+    ids = _ids(request.objects or [])
     objects = [
-        SceneObject(id=object_id, label=guesses[0][0], confidence=guesses[0][1], box=BoxInfo.from_box(box))
-        for object_id, guesses, box in zip(_ids(request.objects or []), table.labels, boxes, strict=True)
+        SceneObject(id=object_id, label=guesses[0][0], confidence=guesses[0][1], box=box)
+        for object_id, guesses, box in zip(ids, table.labels, BoxInfo.from_boxes(boxes), strict=True)
     ]
     return Scene(key, frame, _frame_info(request, frame), objects, table, None, points)
 

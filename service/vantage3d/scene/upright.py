@@ -6,13 +6,13 @@ import numpy as np
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.geometry.arrays import Floats
+from vantage3d.geometry.axes import leaning_quarter, wall_heading
 from vantage3d.geometry.boxes import Box, Vector, stack_boxes
 from vantage3d.geometry.frames import AXES, Frame, FrameOptions
 from vantage3d.geometry.upright import turn
 from vantage3d.scene.orientation.axes import axes_with_vertical, check_is_room, surface_axes
 from vantage3d.scene.orientation.box_checks import check_metres, check_z_up
 from vantage3d.scene.orientation.gravity import find_up
-from vantage3d.scene.orientation.heading import leaning_quarter
 from vantage3d.scene.orientation.standing import Standing
 from vantage3d.scene.orientation.survey import Survey, no_room, survey_surfaces
 from vantage3d.scene.orientation.thinning import thin
@@ -35,8 +35,8 @@ def upright_cloud(cloud: Cloud, options: FrameOptions) -> tuple[Frame, Cloud]:
     scale = options.metres_per_unit or find_units(room)
     _check_size((room.high - room.low) * scale)
     middle = (room.low + room.high) / 2
-    quarter = leaning_quarter(room.survey.points, room.shares * room.levels, middle)
-    x = np.rint([np.cos(quarter), np.sin(quarter), 0]) @ axes
+    heading = leaning_quarter(room.survey.points, room.shares * room.levels, middle) * np.pi / 2
+    x = np.rint([np.cos(heading), np.sin(heading), 0]) @ axes
     frame = Frame.from_directions(up=axes[2], x=x, metres_per_unit=scale, handedness=options.handedness)
     frame = frame.moved_to(frame.points_to_room(np.array([*middle[:2], room.floor]) @ axes))
     surfaces = frame.points_to_room(survey.points)
@@ -56,12 +56,12 @@ def upright_boxes(boxes: Sequence[Box], labels: Sequence[str | None], options: F
     level = Frame.from_directions(up=up, x=across, metres_per_unit=scale, handedness=options.handedness)
     centers, sizes, yaws = level.boxes_to_room(boxes)
     # Long boxes are the likeliest to follow a wall. The second pass lets go of those that stand askew.
-    lengths, headings = sizes[:, :2].max(axis=1), np.exp(4j * yaws)
-    nearness = np.exp(4 * np.cos(4 * yaws - np.angle(lengths @ headings)))
-    yaw = float(np.angle((lengths * nearness) @ headings)) / 4
+    lengths = sizes[:, :2].max(axis=1)
+    nearness = np.exp(4 * np.cos(4 * (yaws - wall_heading(yaws, lengths))))
+    yaw = wall_heading(yaws, lengths * nearness)
     centers = turn(centers, -yaw)
     middle = (centers.min(axis=0) + centers.max(axis=0)) / 2
-    x = level.heading_to_caller(yaw + leaning_quarter(centers, lengths * (sizes[:, 2] + 0.1), middle))
+    x = level.headings_to_caller(yaw + leaning_quarter(centers, lengths * (sizes[:, 2] + 0.1), middle) * np.pi / 2)
     frame = Frame.from_directions(up=up, x=x, metres_per_unit=scale, handedness=options.handedness)
     middle[2] = _floor_under(centers[:, 2] - sizes[:, 2] / 2)
     return frame.moved_to(frame.points_to_room(level.points_to_caller(turn(middle, yaw))))

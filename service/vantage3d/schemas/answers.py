@@ -1,11 +1,12 @@
 """What a caller gets. Every coordinate and direction is in the caller's own frame and units."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from vantage3d.geometry.boxes import Box, Quaternion, Vector
+from vantage3d.geometry.boxes import Box, Quaternion, Vector, box_corners
 
 ExpandedBy = Literal["dictionary", "llm", "fallback"]
 
@@ -26,8 +27,11 @@ class BoxInfo(_Returned):
     """Eight; bits 0, 1 and 2 of the index choose +x, +y and +z."""
 
     @classmethod
-    def from_box(cls, box: Box) -> Self:
-        return cls(center=box.center, size=box.size, wxyz=box.wxyz, corners=box.corners)
+    def from_boxes(cls, boxes: Sequence[Box]) -> list[Self]:
+        return [
+            cls(center=box.center, size=box.size, wxyz=box.wxyz, corners=corners)
+            for box, corners in zip(boxes, box_corners(boxes).tolist(), strict=True)
+        ]
 
 
 class FrameInfo(_Returned):
@@ -63,7 +67,7 @@ class Candidate(_Returned):
     object_id: int | str
     label: str
     confidence: float
-    """The calibrated chance that it is the one meant."""
+    """The calibrated probability that it is the one meant."""
     box: BoxInfo
 
 

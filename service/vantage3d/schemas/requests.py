@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import (
@@ -219,8 +219,8 @@ class GroundRequest(SceneRequest):
     scene_id: str | None = Field(None, strict=True, max_length=256)
     """A scene sent before, in place of every other scene field."""
     viewpoint: GivenViewpoint | None = None
-    model: Literal["viewrefer", "vppnet", "ensemble"] | None = None
-    """By default the best in the store."""
+    model: str | None = Field(None, strict=True, max_length=64)
+    """One that `GET /models` lists: ensemble, viewrefer or vppnet as shipped. By default the first."""
     top_k: Annotated[int, Field(strict=True, ge=1), BeforeValidator(_plain)] | None = None
     """How many `candidates`; 5 by default."""
 

@@ -16,7 +16,6 @@ from vantage3d.scene.table import Guesses, ObjectTable
 from vantage3d.schemas.answers import FrameInfo, SceneInfo, SceneObject
 
 FORMAT_VERSION: Literal[1] = 1
-_COLUMNS = ("centers", "sizes", "yaws", "colors")
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,8 @@ def encode(stored: StoredScene) -> bytes:
         labels={name: table.labels for name, table in tables.items()},
     )
     arrays: dict[str, NDArray[Any]] = {"header": np.frombuffer(header.model_dump_json().encode(), np.uint8)}
-    arrays |= {f"{name}_{column}": getattr(table, column) for name, table in tables.items() for column in _COLUMNS}
+    for name, table in tables.items():
+        arrays |= {f"{name}_{column}": array for column, array in table.arrays.items()}
     if scene.points is not None:
         arrays |= {"points": scene.points.cloud.points, "rows": scene.points.rows}
         if scene.points.cloud.colors is not None:
@@ -77,10 +77,7 @@ def decode(content: bytes) -> StoredScene | None:
     try:
         arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
         header = _Header.model_validate_json(arrays["header"].tobytes())
-        tables = {
-            name: ObjectTable(**{column: arrays[f"{name}_{column}"] for column in _COLUMNS}, labels=labels)
-            for name, labels in header.labels.items()
-        }
+        tables = {name: _table(arrays, f"{name}_", labels) for name, labels in header.labels.items()}
         kept = KeptPoints(Cloud(arrays["points"], arrays.get("colors")), arrays["rows"]) if "rows" in arrays else None
     except Exception:  # zipfile, NumPy and pydantic raise many unrelated types between them
         return None
@@ -88,3 +85,8 @@ def decode(content: bytes) -> StoredScene | None:
         header.key, header.frame, header.frame_info, header.objects, tables["objects"], tables.get("structure"), kept
     )
     return StoredScene(header.scene_id, header.expires_at, scene)
+
+
+def _table(arrays: dict[str, NDArray[Any]], prefix: str, labels: tuple[Guesses, ...]) -> ObjectTable:
+    columns = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+    return ObjectTable(labels=labels, **columns)

@@ -24,9 +24,6 @@ class SceneStore:
     scene leaves no copy of it behind.
     """
 
-    is_shared = False
-    """Whether a call may wait for the network."""
-
     def __init__(self, settings: Settings) -> None:
         self.held = MemoryCache[StoredScene](in_bytes(settings.scene_cache_mb), lambda stored: stored.scene.nbytes)
         self.work_lookups: Counter[str] = Counter(hit=0, miss=0)

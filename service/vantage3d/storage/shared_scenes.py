@@ -28,8 +28,6 @@ _CLOCK_SKEW_S = 60
 class SharedSceneStore(SceneStore):
     """A background thread reconnects, and writes to Redis whatever it missed or lost."""
 
-    is_shared = True
-
     def __init__(self, link: RedisLink, settings: Settings) -> None:
         super().__init__(settings)
         self.link = link

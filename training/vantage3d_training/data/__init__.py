@@ -1,1 +1,1 @@
-"""Readers of the research data, and the samples made from it."""
+"""Readers of the research data and of a user's own."""

@@ -14,6 +14,9 @@ from vantage3d.language.words import plain_name
 from vantage3d.scene.table import ObjectTable
 from vantage3d_training.data.json_lines import read_lines
 
+CLASSIFIER_SCORE = 0.65
+"""The `score` that goes with a `predicted_label`."""
+
 
 @dataclass(frozen=True)
 class LabelledScan:

@@ -15,8 +15,7 @@ from rich.progress import track
 from vantage3d import Grounder
 from vantage3d.errors import Unavailable
 from vantage3d.schemas.answers import Answer
-from vantage3d_training.data.mistakes import CLASSIFIER_SCORE
-from vantage3d_training.data.tables import LabelledScan
+from vantage3d_training.data.tables import CLASSIFIER_SCORE, LabelledScan
 
 Objects = list[dict[str, Any]]
 Request = dict[str, Any]

@@ -26,7 +26,7 @@ def calibration_plot(confidences: ArrayLike, right: ArrayLike) -> str:
     shapes.append(f'<text x="{_SIDE / 2}" y="{_SIDE + 40}">confidence, %</text>')
     shapes.append(f'<text transform="translate(-40,{_SIDE / 2}) rotate(-90)">right, %</text>')
     return (
-        "<p>On the diagonal, confidence is the chance of being right. Bars are each tenth's share of the answers.</p>"
+        "<p>On the diagonal, confidence is the share that is right. Bars are each tenth's share of the answers.</p>"
         f'<svg role="img" aria-label="Calibration" viewBox="-56 -12 {_SIDE + 76} {_SIDE + 62}" width="{_SIDE + 76}" '
         f'fill="#9da9bb" font-size="13" text-anchor="middle">{"".join(shapes)}</svg>'
     )

@@ -2,14 +2,13 @@
 
 import math
 import random
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
 from vantage3d.geometry.upright import turn
 from vantage3d.scene.detection.proposals import STRUCTURE
-from vantage3d_training.evaluation.asking import Ask, Objects, Request, objects_of
+from vantage3d_training.evaluation.asking import Ask, Objects, Request
 from vantage3d_training.evaluation.benchmarks import Figures, Split, requests_for, with_synonym
 from vantage3d_training.evaluation.measures import percent
 from vantage3d_training.synthesis.sentences.wording import with_typo
@@ -95,22 +94,6 @@ def partial_map(split: Split, ask: Ask) -> Figures:
         requests.append({**request, "objects": objects})
     right = [answer.object_id == said.target for said, answer in zip(utterances, ask(requests), strict=True)]
     return {"utterances": len(right), "accuracy": percent(right)}
-
-
-def last_word(split: Split, ask: Ask) -> Figures:
-    """A label's last word alone, where no other label in the room has it: "the table" for a coffee table."""
-    requests, wanted = [], []
-    for scan in list(split.scans.values())[:: split.every]:
-        objects, kinds = objects_of(scan), sorted(set(scan.names))
-        uses = Counter(word.removesuffix("s") for kind in kinds for word in kind.split())
-        for kind in kinds:
-            *others, noun = kind.split()
-            if others and uses[noun.removesuffix("s")] == 1:
-                requests.append({"objects": objects, "utterance": f"the {noun}"})
-                wanted.append(kind)
-    answers = ask(requests)
-    right = [answer.found and answer.label == kind for answer, kind in zip(answers, wanted, strict=True)]
-    return {"utterances": len(right), "found_and_right": percent(right)}
 
 
 def wording(split: Split, ask: Ask) -> Figures:

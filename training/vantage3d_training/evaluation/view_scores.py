@@ -8,8 +8,6 @@ import numpy as np
 from scipy.special import softmax
 
 from vantage3d import Grounder
-from vantage3d.schemas.requests import GroundRequest
-from vantage3d.timing import Stopwatch
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.evaluation.asking import objects_of
 from vantage3d_training.evaluation.predictions import Line, about
@@ -20,18 +18,15 @@ def view_scores_by_block(grounder: Grounder, utterances: Iterable[Utterance], sc
     for said in utterances:
         path = scans / f"{said.scan.scan_id}.ply"
         fields = {"objects": objects_of(said.scan), "utterance": said.text, "model": "viewrefer"}
-        request = GroundRequest.parse(
-            fields | ({"point_cloud": path} if path.exists() else {}), max_objects=grounder.settings.max_objects
-        )
-        inquiry = grounder.inquire(request, *grounder.scene_of(request), Stopwatch())
-        (outputs,) = inquiry.models.run([inquiry.question])
-        prediction = inquiry.models.predict(inquiry.question, outputs)
-        directions = map(inquiry.scene.frame.heading_to_caller, prediction.view_headings)
+        pending = grounder.pending(fields | ({"point_cloud": path} if path.exists() else {}))
+        (outputs,) = pending.model.run([pending.question])
+        prediction = pending.model.decode(pending.question, outputs)
+        directions = pending.scene.frame.headings_to_caller(prediction.view_headings)
         yield about(said) | {
             "true_headings": said.headings,
             "view_headings": [math.atan2(y, x) for x, y, _ in directions],
-            "by_block": softmax(outputs["viewrefer"]["block_views"], axis=-1).tolist(),
-            "view_scores": prediction.view_scores,
+            "by_block": softmax(outputs["viewrefer"].block_views, axis=-1).tolist(),
+            "view_scores": prediction.view_scores.tolist(),
         }
 
 

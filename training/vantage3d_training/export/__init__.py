@@ -1,1 +1,1 @@
-"""Networks to ONNX or TorchScript, and checkpoints to a model store."""
+"""Networks to ONNX or TorchScript, checked against PyTorch."""

@@ -2,7 +2,6 @@
 
 import logging
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import onnx
@@ -12,25 +11,29 @@ from onnx_ir.passes.common import ClearMetadataAndDocStringPass, CommonSubexpres
 from onnxscript import optimizer
 from torch import nn
 
-from vantage3d.runtime.sessions import Session
-from vantage3d_training.export.exportable import Example, Exportable, Shapes
+from vantage3d.errors import InvalidInput
+from vantage3d.inference.sessions import Session
+from vantage3d.inference.store import Entry
+from vantage3d_training.export.exportable import Exportable
 
 
-def export_onnx(network: nn.Module, shapes: Shapes, outputs: Sequence[str], examples: Sequence[Example]) -> bytes:
-    """Trace the network on the first example, and refuse it unless ONNX Runtime agrees with PyTorch on the others.
+def export_onnx(exportable: Exportable) -> bytes:
+    """Trace the network on its first example, and refuse it unless ONNX Runtime agrees with PyTorch on the others.
 
-    Inputs are passed in the order of `shapes`. Every weight keeps its name, so `load_weights` can read it back.
+    Every weight keeps its name, so `load_weights` can read it back.
     """
-    free = tuple({axis: size for axis, size in enumerate(shape) if isinstance(size, str)} for shape in shapes.values())
+    network, arguments = exportable.traceable()
+    shapes = [spec.shape for spec in exportable.inputs.values()]
+    free = tuple({axis: size for axis, size in enumerate(shape) if isinstance(size, str)} for shape in shapes)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
-            network.eval(),
-            tuple(examples[0][name] for name in shapes),
-            input_names=list(shapes),
-            output_names=list(outputs),
-            dynamic_shapes=free,
+            network,
+            arguments,
+            input_names=list(exportable.inputs),
+            output_names=list(exportable.outputs),
+            dynamic_shapes=(free,),
             dynamo=True,
             optimize=False,
             verbose=False,
@@ -50,12 +53,15 @@ def export_onnx(network: nn.Module, shapes: Shapes, outputs: Sequence[str], exam
     for part in (*model.graph.value_info, *model.graph.input, *model.graph.output, *model.graph.initializer):
         del part.metadata_props[:]
     content: bytes = model.SerializeToString()
-    Exportable(network, shapes, outputs, examples).check(Session(content).run, "ONNX")
+    exportable.check(Session(content).run, "ONNX")
     return content
 
 
-def load_weights(network: nn.Module, content: bytes) -> None:
+def load_weights(network: nn.Module, entry: Entry, filename: str) -> None:
     """Put the weights of an exported graph back into the network. Those that no output needs stay as they are."""
-    stored = {tensor.name: tensor for tensor in onnx.load_model_from_string(content).graph.initializer}
+    if entry.manifest.runtime != "onnx":
+        raise InvalidInput(f"{entry.folder} holds TorchScript; a network is rebuilt from ONNX.")
+    graph = onnx.load_model_from_string(entry.read(filename)).graph
+    stored = {tensor.name.removeprefix("network."): tensor for tensor in graph.initializer}
     names = [name for name in network.state_dict() if name in stored]
     network.load_state_dict({name: torch.tensor(numpy_helper.to_array(stored[name])) for name in names}, strict=False)

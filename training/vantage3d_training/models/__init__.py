@@ -1,1 +1,1 @@
-"""The networks, in PyTorch."""
+"""A folder for each trained model, with its network, loss, recipe and export."""

@@ -7,11 +7,11 @@ import numpy as np
 
 from vantage3d.geometry.upright import turn
 from vantage3d.scene.table import ObjectTable
+from vantage3d_training.data.scene_graph import SceneGraph
 from vantage3d_training.data.tables import LabelledScan
-from vantage3d_training.synthesis.sentences import Facts
 
 
-def sparse_map(source: Facts, rng: random.Random) -> LabelledScan | None:
+def sparse_map(source: SceneGraph, rng: random.Random) -> LabelledScan | None:
     """Copies of one of a real scan's objects, laid out anew with a few of its others."""
     if not source.things:
         return None

@@ -9,9 +9,9 @@ import numpy as np
 
 from vantage3d.geometry.arrays import Bools, Floats
 from vantage3d.geometry.pose import Pose
-from vantage3d.runtime.floor import CELLS, GRID, HEADINGS, is_free, is_unwalled
+from vantage3d.grounding.viewpoint_grid import CELLS, GRID, HEADINGS, is_free, is_unwalled
+from vantage3d_training.data.scene_graph import SceneGraph
 from vantage3d_training.data.utterances import Utterance
-from vantage3d_training.synthesis.sentences import Facts
 
 FORMAT_VERSION = 1
 THRESHOLD = 0.5
@@ -24,21 +24,21 @@ _HALF_FIELD_OF_VIEW = np.radians(65)
 _NEIGHBOURHOOD = 2.5
 
 
-def synthesize_viewpoint(facts: Facts, rng: random.Random) -> Utterance | None:
+def synthesize_viewpoint(graph: SceneGraph, rng: random.Random) -> Utterance | None:
     """A sentence of up to four relations as seen from a drawn viewpoint, with every viewpoint from which it is true."""
-    if len(facts.things) < 2:
+    if len(graph.things) < 2:
         return None
-    places = facts.middle + CELLS * (facts.bounds[1] - facts.bounds[0]) / 2
-    free = is_free(places, np.concatenate([facts.centers, facts.sizes], axis=1))
+    places = graph.middle + CELLS * (graph.bounds[1] - graph.bounds[0]) / 2
+    free = is_free(places, np.concatenate([graph.centers, graph.sizes], axis=1))
     if not free.any():
         return None
     cell, heading = rng.choice(np.flatnonzero(free).tolist()), rng.choice(HEADINGS.tolist())
-    visible = np.array(facts.things)[_in_sight(facts, facts.things, places[[cell]], heading)[0]].tolist()
+    visible = np.array(graph.things)[_in_sight(graph, graph.things, places[[cell]], heading)[0]].tolist()
     if len(visible) < 2:
         return None
     target = rng.choice(visible)
     near = [
-        row for row in visible if facts.names[row] != facts.names[target] and facts.gaps[target, row] < _NEIGHBOURHOOD
+        row for row in visible if graph.names[row] != graph.names[target] and graph.gaps[target, row] < _NEIGHBOURHOOD
     ]
     if not near:
         return None
@@ -46,21 +46,21 @@ def synthesize_viewpoint(facts: Facts, rng: random.Random) -> Utterance | None:
     anchors = rng.sample(near, min(len(near), rng.randint(1, _MOST_RELATIONS)))
     valid_headings, clauses = np.ones(len(HEADINGS), dtype=bool), list[str]()
     for anchor in anchors:
-        if facts.above[target, anchor] or facts.above[anchor, target]:
-            relation = "above" if facts.above[target, anchor] else "below"
+        if graph.above[target, anchor] or graph.above[anchor, target]:
+            relation = "above" if graph.above[target, anchor] else "below"
         else:
-            x, y = facts.centers[target, :2] - facts.centers[anchor, :2]
+            x, y = graph.centers[target, :2] - graph.centers[anchor, :2]
             from_right = np.arctan2(y, x) + np.pi / 2 - np.arange(4)[:, None] * np.pi / 2
             side = rng.choice(np.flatnonzero(np.cos(from_right[:, 0] - heading) > THRESHOLD).tolist())
             valid_headings &= np.cos(from_right[side] - HEADINGS) > THRESHOLD
             relation = _RELATIONS[side]
-        subject = "It" if clauses and rng.random() < 0.5 else f"The {facts.names[target]}"
-        clauses.append(f"{subject} is {relation} the {facts.names[anchor]}.")
+        subject = "It" if clauses and rng.random() < 0.5 else f"The {graph.names[target]}"
+        clauses.append(f"{subject} is {relation} the {graph.names[anchor]}.")
 
     # Eq. 2 compares differences of positions, which every place satisfies alike. So a place has a rule of its own.
-    valid_cells = free & _in_sight(facts, [target, *anchors], places, heading).all(axis=1)
+    valid_cells = free & _in_sight(graph, [target, *anchors], places, heading).all(axis=1)
     return Utterance(
-        facts.scan,
+        graph.scan,
         " ".join(clauses),
         target,
         tuple(anchors),
@@ -70,12 +70,12 @@ def synthesize_viewpoint(facts: Facts, rng: random.Random) -> Utterance | None:
     )
 
 
-def write_viewpoints(rooms: Sequence[Facts], path: Path, *, per_scan: int, seed: int) -> int:
+def write_viewpoints(rooms: Sequence[SceneGraph], path: Path, *, per_scan: int, seed: int) -> int:
     """Write up to `per_scan` samples of each scan as JSON lines, and return their number."""
     rng, written = random.Random(seed), 0
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8") as file:
-        for sample in filter(None, (synthesize_viewpoint(facts, rng) for facts in rooms for _ in range(per_scan))):
+        for sample in filter(None, (synthesize_viewpoint(graph, rng) for graph in rooms for _ in range(per_scan))):
             assert sample.target is not None and sample.camera is not None and sample.valid_cells is not None
             row = {
                 "format_version": FORMAT_VERSION,
@@ -93,10 +93,10 @@ def write_viewpoints(rooms: Sequence[Facts], path: Path, *, per_scan: int, seed:
     return written
 
 
-def _in_sight(facts: Facts, rows: Sequence[int], places: Floats, heading: float) -> Bools:
+def _in_sight(graph: SceneGraph, rows: Sequence[int], places: Floats, heading: float) -> Bools:
     """`(places, rows)`: ahead, within the field of view, and with no wall between."""
-    rays = facts.centers[rows, :2] - places[:, None]
+    rays = graph.centers[rows, :2] - places[:, None]
     ahead = rays @ [np.cos(heading), np.sin(heading)] > np.cos(_HALF_FIELD_OF_VIEW) * np.linalg.norm(rays, axis=-1)
-    walls = [row for row, name in enumerate(facts.names) if name == "wall" and facts.sizes[row, :2].min() < 0.5]
-    boxes = np.concatenate([facts.centers[walls], facts.sizes[walls]], axis=1)
-    return np.asarray(ahead & is_unwalled(places, facts.centers[rows, :2], boxes))
+    walls = [row for row, name in enumerate(graph.names) if name == "wall" and graph.sizes[row, :2].min() < 0.5]
+    boxes = np.concatenate([graph.centers[walls], graph.sizes[walls]], axis=1)
+    return np.asarray(ahead & is_unwalled(places, graph.centers[rows, :2], boxes))

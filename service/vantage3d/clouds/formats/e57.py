@@ -12,6 +12,7 @@ from xml.parsers import expat
 import numpy as np
 from pye57 import ScanHeader, libe57
 from pye57.utils import convert_spherical_to_cartesian
+from scipy.spatial.transform import Rotation
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.clouds.columns import Block, gather, join_clouds
@@ -19,7 +20,6 @@ from vantage3d.clouds.limits import check_complete, check_count
 from vantage3d.clouds.records import BLOCK_ROWS, bytes_left
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Floats
-from vantage3d.geometry.boxes import rotation_matrices
 
 _CARTESIAN = ("cartesianX", "cartesianY", "cartesianZ")
 _SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation")
@@ -99,7 +99,7 @@ def _blocks(image: libe57.ImageFile, scan: ScanHeader) -> Iterator[Block]:
     buffers = libe57.VectorSourceDestBuffer()
     for field, row in zip(fields, values, strict=True):
         buffers.append(libe57.SourceDestBuffer(image, field, row, BLOCK_ROWS, True, True))
-    rotation = rotation_matrices(_pose_part(scan, "rotation", "wxyz", (1, 0, 0, 0)))
+    rotation = Rotation.from_quat(_pose_part(scan, "rotation", "wxyz", (1, 0, 0, 0)), scalar_first=True).as_matrix()
     translation = _pose_part(scan, "translation", "xyz", (0, 0, 0))
     found = 0
     with closing(scan.points.reader(buffers)) as reader:

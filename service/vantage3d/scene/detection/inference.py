@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, log_softmax, softmax
 
 from vantage3d.geometry.arrays import Floats
-from vantage3d.runtime.sessions import Device, open_network
-from vantage3d.runtime.store import Entry
+from vantage3d.inference.sessions import Device, open_network
+from vantage3d.inference.store import Entry
 from vantage3d.scene.detection.patches import Patches, moved_bounds
 from vantage3d.scene.detection.proposals import STRUCTURE, Links, Proposals
 
@@ -19,17 +19,17 @@ _VIEWS = [
     for x, y in [((1, 0), (0, 1)), ((-1, 0), (0, -1)), ((0, 1), (1, 0)), ((0, -1), (-1, 0))]
 ]
 """Each is its own inverse."""
-_SAY_OF_PARTS = 0.4
+_WEIGHT_OF_PARTS = 0.4
 """The weight of its patches' labels in a proposal's name."""
 
 
 @dataclass(frozen=True)
-class Reading:
+class PatchPredictions:
     """What the patch network makes of a room."""
 
     patches: Patches
     labels: Floats
-    """`(patches, labels)` chances."""
+    """`(patches, labels)` probabilities."""
     links: Links
     votes: Floats
     """`(patches, 6)` the bounds of the object that each patch believes itself part of."""
@@ -38,12 +38,12 @@ class Reading:
 
     @property
     def structure(self) -> Floats:
-        """`(patches,)` the chance of being wall, floor or ceiling."""
+        """`(patches,)` the probability of being wall, floor or ceiling."""
         return np.asarray(self.labels[:, : len(STRUCTURE)].sum(axis=1))
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class ProposalPredictions:
     """What the proposal network makes of each proposal."""
 
     scores: Floats
@@ -62,26 +62,26 @@ class Networks:
         self._patches = open_network(entry, PATCH_NETWORK, device=device, threads=threads)
         self._proposals = open_network(entry, PROPOSAL_NETWORK, device=device, threads=threads)
 
-    def read(self, patches: Patches) -> Reading:
+    def read_patches(self, patches: Patches) -> PatchPredictions:
         inputs = [patches.moved(axes).network_inputs() for axes in _VIEWS]
         views = [given | self._patches(given) for given in inputs]
         labels = np.mean([softmax(view.pop("patch_labels"), axis=1) for view in views], axis=0)
         affinities = np.mean([expit(view["affinities"]) for view in views], axis=0)
         turned_back = zip(_VIEWS, (np.hsplit(view["votes"], 2) for view in views), strict=True)
         votes = np.mean([np.hstack(moved_bounds(lows, highs, axes)) for axes, (lows, highs) in turned_back], axis=0)
-        return Reading(patches, labels, Links.from_affinities(patches, affinities), votes, views)
+        return PatchPredictions(patches, labels, Links.from_affinities(patches, affinities), votes, views)
 
-    def judge(self, reading: Reading, proposals: Proposals) -> Verdicts:
-        """The verdicts on one or more proposals."""
-        given = proposals.network_inputs(reading.patches, reading.links)
+    def score_proposals(self, predicted: PatchPredictions, proposals: Proposals) -> ProposalPredictions:
+        """For one or more proposals."""
+        given = proposals.network_inputs(predicted.patches, predicted.links)
         scores, labels, bounds = [], [], []
-        for axes, view in zip(_VIEWS, reading.views, strict=True):
+        for axes, view in zip(_VIEWS, predicted.views, strict=True):
             turned = np.hstack(moved_bounds(proposals.lows, proposals.highs, axes), dtype=np.float32)
             outputs = self._proposals(view | given | {"bounds": turned})
             scores.append(expit(outputs["qualities"]).mean(axis=1))
             labels.append(log_softmax(outputs["labels"], axis=1))
             bounds.append(moved_bounds(outputs["refined"][:, :3], outputs["refined"][:, 3:], axes))
-        weights = np.sqrt(reading.patches.areas)[:, None]
-        of_parts = np.log(proposals.members @ (reading.labels * weights) / (proposals.members @ weights) + 1e-6)
-        named = (1 - _SAY_OF_PARTS) * np.mean(labels, axis=0) + _SAY_OF_PARTS * of_parts
-        return Verdicts(np.mean(scores, axis=0), named, *np.mean(bounds, axis=0))
+        weights = np.sqrt(predicted.patches.areas)[:, None]
+        of_parts = np.log(proposals.members @ (predicted.labels * weights) / (proposals.members @ weights) + 1e-6)
+        named = (1 - _WEIGHT_OF_PARTS) * np.mean(labels, axis=0) + _WEIGHT_OF_PARTS * of_parts
+        return ProposalPredictions(np.mean(scores, axis=0), named, *np.mean(bounds, axis=0))

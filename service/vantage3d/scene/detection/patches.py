@@ -55,8 +55,8 @@ class Patches:
     @classmethod
     def from_surface(cls, surface: Surface) -> tuple[Self, Ints]:
         """The patches of a surface, and the patch of each of its samples."""
-        traits = _traits(surface)
-        patch_of = _tidied(surface, traits, _segment(surface, traits))
+        features = _features(surface)
+        patch_of = _tidied(surface, features, _segment(surface, features))
         first, second, borders = _borders(surface, patch_of)
         count = int(patch_of.max()) + 1
         areas = np.bincount(patch_of, surface.areas).astype(np.float32)
@@ -110,7 +110,7 @@ def moved_bounds(lows: Floats, highs: Floats, axes: Floats, shift: Floats | floa
     return np.minimum(one, other), np.maximum(one, other)
 
 
-def _traits(surface: Surface) -> Floats:
+def _features(surface: Surface) -> Floats:
     """What a patch should be uniform in: position, direction and colour, each at its weight."""
     columns = [surface.points * _POSITION_WEIGHT, outer(surface.normals) * _FROBENIUS]
     if surface.colors is not None:
@@ -120,7 +120,7 @@ def _traits(surface: Surface) -> Floats:
 
 
 def _unlikeness(one: Floats, other: Floats) -> Floats:
-    """The squared distance of traits, and the squared step along the normals: a picture stands off its wall."""
+    """The squared distance of features, and the squared step along the normals: a picture stands off its wall."""
     gaps = one - other
     steps = np.einsum("ek,ek->e", outer(gaps[:, :3]) * _FROBENIUS, one[:, 3:9] + other[:, 3:9])
     return np.asarray(np.einsum("ek,ek->e", gaps, gaps) + _STEP_WEIGHT * steps)
@@ -132,9 +132,9 @@ def _borders(surface: Surface, patch_of: Ints) -> tuple[Ints, Ints, Floats]:
     return contract(first, second, np.ones((len(first), 1), np.float32))
 
 
-def _segment(surface: Surface, traits: Floats) -> Ints:
+def _segment(surface: Surface, features: Floats) -> Ints:
     """Each sample's patch by Ward's agglomeration, weighted by area so that density does not matter."""
-    count, means, areas = len(traits), traits, surface.areas
+    count, means, areas = len(features), features, surface.areas
     patch_of: Ints = np.arange(count)
     first, second, borders = _borders(surface, patch_of)
     for step, limit in enumerate(_MERGE_LIMITS):
@@ -151,18 +151,18 @@ def _segment(surface: Surface, traits: Floats) -> Ints:
     return patch_of
 
 
-def _tidied(surface: Surface, traits: Floats, patch_of: Ints) -> Ints:
+def _tidied(surface: Surface, features: Floats, patch_of: Ints) -> Ints:
     """Each sample on a border goes to the adjoining patch that it is most like, which undoes early, greedy merges."""
     for _ in range(_TIDYINGS):
         counts = np.bincount(patch_of)
-        means = np.divide(group_sums(patch_of, traits, len(counts)), counts[:, None], dtype=np.float32)
+        means = np.divide(group_sums(patch_of, features, len(counts)), counts[:, None], dtype=np.float32)
         beside = patch_of[surface.links]
         border = np.flatnonzero((beside != patch_of[:, None]).any(axis=1))
         choices = np.column_stack([patch_of[border], beside[border]])
         rows, columns = np.nonzero((choices != choices[:, :1]) | (np.arange(choices.shape[1]) == 0))
         costs = np.full(choices.shape, np.inf, np.float32)
         costs[rows, columns] = _unlikeness(
-            traits.take(border[rows], axis=0), means.take(choices[rows, columns], axis=0)
+            features.take(border[rows], axis=0), means.take(choices[rows, columns], axis=0)
         )
         patch_of = patch_of.copy()
         patch_of[border] = choices[np.arange(len(border)), costs.argmin(axis=1)]

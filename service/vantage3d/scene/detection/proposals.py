@@ -37,7 +37,7 @@ class Links:
 
     @classmethod
     def from_affinities(cls, patches: Patches, affinities: Floats) -> Self:
-        """Links from `(n, LINKED_RANGES, NEIGHBOURS)` chances."""
+        """Links from `(n, LINKED_RANGES, NEIGHBOURS)` probabilities."""
         second = patches.neighbours[:, :LINKED_RANGES].ravel()
         first = np.repeat(np.arange(len(patches)), len(second) // len(patches))
         weights = np.sqrt(patches.areas[first] * patches.areas[second])
@@ -79,7 +79,7 @@ class Proposals:
 
     @classmethod
     def from_beliefs(cls, patches: Patches, links: Links, votes: Floats, structure: Floats) -> Self:
-        """Distinct groups of the patches whose chance of being `structure` is not high.
+        """Distinct groups of the patches whose probability of being `structure` is not high.
 
         They are the clusters of `links` at every level, and the patches whose `votes` agree with a cluster's, which
         joins the parts of an object that do not touch.
@@ -101,7 +101,7 @@ class Proposals:
     def network_inputs(self, patches: Patches, links: Links) -> dict[str, NDArray[Any]]:
         """The inputs of the proposal network by name, but for those that the patch network reads or gives."""
         members, areas = self.members, self.members @ patches.areas
-        # Members are drawn at even steps through their running total of root area: no chance is involved.
+        # Members are drawn at even steps through their running total of root area: nothing is random.
         totals = np.r_[0, np.cumsum(np.sqrt(patches.areas[members.indices]), dtype=np.float64)]
         starts, ends = totals[members.indptr[:-1], None], totals[members.indptr[1:], None]
         steps = starts + (ends - starts) * (np.arange(SAMPLED_MEMBERS) + 0.5) / SAMPLED_MEMBERS

@@ -4,7 +4,7 @@ import numpy as np
 
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.geometry.upright import aligned_iou
-from vantage3d.scene.detection.inference import Verdicts
+from vantage3d.scene.detection.inference import ProposalPredictions
 from vantage3d.scene.detection.proposals import Proposals
 
 _LEAST_SCORE = 0.12
@@ -14,16 +14,16 @@ _NESTED_COST = 0.2
 _ALIKE_COST = 0.5
 
 
-def select(proposals: Proposals, verdicts: Verdicts, areas: Floats) -> tuple[Ints, Floats]:
+def select(proposals: Proposals, scored: ProposalPredictions, areas: Floats) -> tuple[Ints, Floats]:
     """The proposals to keep, best first, and their scores.
 
     One that shares its surface with a better one loses score, the more so the more alike their names are: a pillow
     may be part of a bed's group, but half a bed is no second bed.
     """
-    rows = np.flatnonzero(verdicts.scores > _LEAST_SCORE)
-    members, scores = proposals.members[rows], verdicts.scores[rows]
-    centers, sizes = (verdicts.lows + verdicts.highs)[rows] / 2, (verdicts.highs - verdicts.lows)[rows] + 0.01
-    own, roots = members @ areas, np.exp(verdicts.labels[rows] / 2)
+    rows = np.flatnonzero(scored.scores > _LEAST_SCORE)
+    members, scores = proposals.members[rows], scored.scores[rows]
+    centers, sizes = (scored.lows + scored.highs)[rows] / 2, (scored.highs - scored.lows)[rows] + 0.01
+    own, roots = members @ areas, np.exp(scored.labels[rows] / 2)
     roots /= np.linalg.norm(roots, axis=1, keepdims=True)
     shared = (members.multiply(areas) @ members.T).tocsr()
     kept, kept_scores = [], []

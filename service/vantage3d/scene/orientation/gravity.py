@@ -1,7 +1,7 @@
 """Which of the six directions along a room's axes is up.
 
 No one cue holds in every scan: floors are cut away, ceilings are flatter than floors, and closets are higher than
-they are wide. So each direction gets a weighted sum of cues. `benchmarks/scans/fit_up_cues.py` fits them.
+they are wide. So each direction gets a weighted sum of cues. `vantage3d train up-cues` fits them.
 """
 
 import json

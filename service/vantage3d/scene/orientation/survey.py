@@ -56,10 +56,10 @@ def survey_surfaces(cloud: Cloud) -> Survey:
     pool = _distinct_rows(cloud.points, 10 * _SAMPLE_POINTS)
     gaps, nearest = KDTree(survey.points).query(cloud.points[pool], distance_upper_bound=30 * np.sqrt(broad))
     areas = np.append(survey.areas, 0)[nearest]
-    chances = np.where(gaps < 8 * np.sqrt(areas), areas / broad, 0)
+    probabilities = np.where(gaps < 8 * np.sqrt(areas), areas / broad, 0)
     draws = np.random.default_rng(0).random(len(pool))
-    rows = np.flatnonzero(draws < chances)
-    return _survey(cloud, pool[np.sort(rows[np.argsort(draws[rows] / chances[rows])[:_SAMPLE_POINTS]])])
+    rows = np.flatnonzero(draws < probabilities)
+    return _survey(cloud, pool[np.sort(rows[np.argsort(draws[rows] / probabilities[rows])[:_SAMPLE_POINTS]])])
 
 
 def _survey(cloud: Cloud, rows: Ints) -> Survey:

@@ -12,6 +12,7 @@ from rich.progress import track
 
 from vantage3d_training.data.folders import RESEARCH_LICENCE, is_for_tuning, training_scans, write_scans
 from vantage3d_training.data.scans import Row, Scan
+from vantage3d_training.data.scene_graph import SceneGraph
 from vantage3d_training.data.tables import read_rows, read_tables
 from vantage3d_training.synthesis.rooms.furnishing import scan_layout
 from vantage3d_training.synthesis.rooms.layouts import real_layout, with_ceiling
@@ -20,7 +21,7 @@ from vantage3d_training.synthesis.rooms.meshes import DEBIAN_CATALOGUES, catalog
 from vantage3d_training.synthesis.rooms.primitives import primitive_shapes
 from vantage3d_training.synthesis.rooms.procedural import procedural_layout
 from vantage3d_training.synthesis.rooms.sensor import Sensor
-from vantage3d_training.synthesis.sentences import Facts, describe
+from vantage3d_training.synthesis.sentences import describe
 
 _PROCEDURAL_EVERY = 12
 _FLAWLESS_SHARE = 0.1
@@ -87,8 +88,8 @@ def _write_utterances(folder: Path, seed: int) -> None:
         table = csv.writer(file)
         table.writerow(["scan_id", "target_id", "utterance", "anchor_ids", "view_headings"])
         for scan in read_tables(folder / "objects/train.jsonl").values():
-            facts = Facts(scan)
-            for said in [describe(facts, rng) for _ in range(_SENTENCES)] if facts.things else []:
+            graph = SceneGraph(scan)
+            for said in [describe(graph, rng) for _ in range(_SENTENCES)] if graph.things else []:
                 if said and said.target is not None and said.speaker is None:
                     anchors = [scan.ids[row] for row in said.anchors]
                     headings = [round(math.degrees(heading)) % 360 for heading in said.headings]

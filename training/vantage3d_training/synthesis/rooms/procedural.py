@@ -23,7 +23,7 @@ class Item:
     """Its middle along the wall, its distance from the wall, and its height above the floor."""
     quarters: int = 0
     """Quarter turns away from facing into the room."""
-    chance: float = 1.0
+    probability: float = 1.0
     shape: str | None = None
     color: tuple[float, float, float] | None = None
 
@@ -41,40 +41,40 @@ _CHAIR = (0.5, 0.52, 0.88)
 _GROUPS: dict[str, list[Item]] = {
     "bed": [
         Item("bed", (1.55, 2.05, 0.95)),
-        Item("picture", (0.8, 0.04, 0.55), (0, 0, 1.35), chance=0.5),
-        *(Item("pillow", (0.55, 0.35, 0.2), (x, 0.12, 0.58), chance=0.6) for x in (-0.37, 0.37)),
-        *(Item("nightstand", (0.48, 0.42, 0.56), (x, 0, 0), chance=0.8) for x in (-1.1, 1.1)),
-        Item("lamp", (0.28, 0.28, 0.48), (1.1, 0.07, 0.56), chance=0.7),
+        Item("picture", (0.8, 0.04, 0.55), (0, 0, 1.35), probability=0.5),
+        *(Item("pillow", (0.55, 0.35, 0.2), (x, 0.12, 0.58), probability=0.6) for x in (-0.37, 0.37)),
+        *(Item("nightstand", (0.48, 0.42, 0.56), (x, 0, 0), probability=0.8) for x in (-1.1, 1.1)),
+        Item("lamp", (0.28, 0.28, 0.48), (1.1, 0.07, 0.56), probability=0.7),
     ],
     "desk": [
         Item("desk", (1.4, 0.68, 0.75)),
-        Item("office chair", (0.62, 0.62, 0.98), (0, 0.6, 0), quarters=2, chance=0.9),
-        Item("monitor", (0.55, 0.18, 0.43), (-0.1, 0.1, 0.75), chance=0.7),
-        Item("keyboard", (0.44, 0.15, 0.03), (-0.1, 0.42, 0.75), chance=0.5),
-        Item("lamp", (0.22, 0.22, 0.45), (0.52, 0.08, 0.75), chance=0.3),
-        Item("trash can", (0.28, 0.28, 0.36), (0.92, 0.1, 0), chance=0.5),
+        Item("office chair", (0.62, 0.62, 0.98), (0, 0.6, 0), quarters=2, probability=0.9),
+        Item("monitor", (0.55, 0.18, 0.43), (-0.1, 0.1, 0.75), probability=0.7),
+        Item("keyboard", (0.44, 0.15, 0.03), (-0.1, 0.42, 0.75), probability=0.5),
+        Item("lamp", (0.22, 0.22, 0.45), (0.52, 0.08, 0.75), probability=0.3),
+        Item("trash can", (0.28, 0.28, 0.36), (0.92, 0.1, 0), probability=0.5),
     ],
     "couch": [
         Item("couch", (2.0, 0.9, 0.85)),
-        Item("coffee table", (1.05, 0.55, 0.43), (0, 1.3, 0), chance=0.8),
-        Item("end table", (0.48, 0.48, 0.55), (1.32, 0.1, 0), chance=0.5),
-        Item("lamp", (0.36, 0.36, 1.55), (-1.27, 0.1, 0), chance=0.5),
-        Item("picture", (1.0, 0.04, 0.6), (0, 0, 1.3), chance=0.5),
+        Item("coffee table", (1.05, 0.55, 0.43), (0, 1.3, 0), probability=0.8),
+        Item("end table", (0.48, 0.48, 0.55), (1.32, 0.1, 0), probability=0.5),
+        Item("lamp", (0.36, 0.36, 1.55), (-1.27, 0.1, 0), probability=0.5),
+        Item("picture", (1.0, 0.04, 0.6), (0, 0, 1.3), probability=0.5),
     ],
     "table": [
         Item("table", (1.6, 0.9, 0.75), (0, 1.1, 0)),
-        *(Item("chair", _CHAIR, (x, 0.72, 0), chance=0.85) for x in (-0.4, 0.4)),
-        *(Item("chair", _CHAIR, (x, 1.88, 0), quarters=2, chance=0.85) for x in (-0.4, 0.4)),
-        Item("chair", _CHAIR, (-1.0, 1.3, 0), quarters=1, chance=0.4),
+        *(Item("chair", _CHAIR, (x, 0.72, 0), probability=0.85) for x in (-0.4, 0.4)),
+        *(Item("chair", _CHAIR, (x, 1.88, 0), quarters=2, probability=0.85) for x in (-0.4, 0.4)),
+        Item("chair", _CHAIR, (-1.0, 1.3, 0), quarters=1, probability=0.4),
     ],
     "kitchen": [
         Item("kitchen cabinets", (1.7, 0.6, 0.86)),
         Item("kitchen counter", (1.72, 0.63, 0.08), (0, 0, 0.86)),
         Item("sink", (0.55, 0.42, 0.22), (0.4, 0.1, 0.74)),
-        Item("microwave", (0.5, 0.36, 0.3), (-0.5, 0.05, 0.93), chance=0.6),
-        Item("kitchen cabinets", (1.7, 0.34, 0.7), (0, 0, 1.45), chance=0.8),
-        Item("stove", (0.65, 0.63, 0.92), (1.2, 0, 0), chance=0.8),
-        Item("refrigerator", (0.75, 0.7, 1.75), (-1.27, 0, 0), chance=0.9),
+        Item("microwave", (0.5, 0.36, 0.3), (-0.5, 0.05, 0.93), probability=0.6),
+        Item("kitchen cabinets", (1.7, 0.34, 0.7), (0, 0, 1.45), probability=0.8),
+        Item("stove", (0.65, 0.63, 0.92), (1.2, 0, 0), probability=0.8),
+        Item("refrigerator", (0.75, 0.7, 1.75), (-1.27, 0, 0), probability=0.9),
     ],
     "vanity": [
         Item("bathroom vanity", (0.95, 0.52, 0.84)),
@@ -84,15 +84,15 @@ _GROUPS: dict[str, list[Item]] = {
     "tv": [Item("tv stand", (1.3, 0.42, 0.5)), Item("tv", (1.05, 0.2, 0.68), (0, 0.08, 0.5))],
     "window": [
         Item("window", (1.3, 0.14, 1.2), (0, -0.1, 0.9)),
-        Item("radiator", (1.0, 0.12, 0.58), (0, 0.03, 0.12), chance=0.4),
-        *(Item("curtain", (0.5, 0.14, 2.0), (x, 0.05, 0.25), chance=0.35) for x in (-0.88, 0.88)),
+        Item("radiator", (1.0, 0.12, 0.58), (0, 0.03, 0.12), probability=0.4),
+        *(Item("curtain", (0.5, 0.14, 2.0), (x, 0.05, 0.25), probability=0.35) for x in (-0.88, 0.88)),
     ],
     "door": [Item("door", (0.92, 0.12, 2.05), (0, -0.07, 0))],
     "toilet": [Item("toilet", (0.42, 0.7, 0.78))],
     "bathtub": [Item("bathtub", (1.6, 0.75, 0.52))],
     "towel": [Item("towel", (0.4, 0.08, 0.6), (0, 0.02, 0.9))],
     "wardrobe": [Item("wardrobe closet", (1.15, 0.58, 2.0))],
-    "dresser": [Item("dresser", (1.1, 0.48, 0.85)), Item("plant", (0.3, 0.3, 0.4), (0.3, 0.08, 0.85), chance=0.3)],
+    "dresser": [Item("dresser", (1.1, 0.48, 0.85)), Item("plant", (0.3, 0.3, 0.4), (0.3, 0.08, 0.85), probability=0.3)],
     "bookshelf": [Item("bookshelf", (0.9, 0.32, 1.85))],
     "cabinet": [Item("file cabinet", (0.45, 0.6, 1.05))],
     "whiteboard": [Item("whiteboard", (1.8, 0.04, 1.1), (0, 0, 0.9))],
@@ -122,7 +122,7 @@ def procedural_layout(rng: Rng) -> list[Slot]:
         items = [
             replace(item, size=tuple(item.size * scale), at=tuple(item.at * scale))
             for item in _GROUPS[name]
-            if rng.random() < item.chance
+            if rng.random() < item.probability
         ]
         for _ in range(20):
             group = against_wall(items, size, int(rng.integers(4)), rng.uniform(-0.5, 0.5))

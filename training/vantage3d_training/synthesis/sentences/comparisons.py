@@ -5,8 +5,8 @@ import random
 import numpy as np
 
 from vantage3d.geometry.arrays import Floats
+from vantage3d_training.data.scene_graph import SceneGraph, clear_rank
 from vantage3d_training.data.utterances import Utterance
-from vantage3d_training.synthesis.sentences.facts import Facts, clear_rank
 from vantage3d_training.synthesis.sentences.wording import ORDINALS, request, spin
 from vantage3d_training.synthesis.vocabulary import plural
 
@@ -31,18 +31,18 @@ _MEASURES = {
 }
 
 
-def _said(facts: Facts, template: str, target: int, anchors: tuple[int, ...], rng: random.Random) -> Utterance:
-    return Utterance(facts.scan, request(spin(template, rng), rng), target, anchors)
+def _said(graph: SceneGraph, template: str, target: int, anchors: tuple[int, ...], rng: random.Random) -> Utterance:
+    return Utterance(graph.scan, request(spin(template, rng), rng), target, anchors)
 
 
-def by_distance(facts: Facts, rng: random.Random) -> Utterance | None:
+def by_distance(graph: SceneGraph, rng: random.Random) -> Utterance | None:
     """The closest, the second closest or the farthest from a landmark."""
-    rows, anchor = facts.group(rng), facts.landmark(rng)
+    rows, anchor = graph.group(rng), graph.landmark(rng)
     if not rows or anchor is None:
         return None
-    name, mark, sign = facts.names[rows[0]], facts.names[anchor], rng.choice([1, -1])
+    name, mark, sign = graph.names[rows[0]], graph.names[anchor], rng.choice([1, -1])
     rank = rng.choice([1, 1, 2]) if len(rows) > 2 and rng.random() < 0.15 else 0
-    pick = clear_rank(sign * facts.gaps[anchor, rows], rank, rng.choice([0.1, 0.3]))
+    pick = clear_rank(sign * graph.gaps[anchor, rows], rank, rng.choice([0.1, 0.3]))
     if pick is None:
         return None
     relation, other = (NEAR, FAR)[::sign]
@@ -67,30 +67,30 @@ def by_distance(facts: Facts, rng: random.Random) -> Utterance | None:
             f"|[which|whichever|what] {name} is {relation} the {mark}"
             f"|[find|locate|see] the {mark}[,|.] [then|now|and] [take|choose|find] the {name} {relation} it]"
         )
-        return Utterance(facts.scan, spin(template, rng), rows[pick], (anchor,))
-    return _said(facts, template, rows[pick], (anchor,), rng)
+        return Utterance(graph.scan, spin(template, rng), rows[pick], (anchor,))
+    return _said(graph, template, rows[pick], (anchor,), rng)
 
 
-def _measure(facts: Facts, rows: list[int], measure: str) -> Floats:
-    sides = np.log(facts.scan.table.sizes[rows] + 0.03)
+def _measure(graph: SceneGraph, rows: list[int], measure: str) -> Floats:
+    sides = np.log(graph.scan.table.sizes[rows] + 0.03)
     values = {
         "volume": sides.sum(axis=1),
         "height": sides[:, 2],
         "length": sides[:, :2].max(axis=1),
-        "level": facts.centers[rows, 2],
-        "brightness": facts.scan.table.colors[rows].mean(axis=1),
+        "level": graph.centers[rows, 2],
+        "brightness": graph.scan.table.colors[rows].mean(axis=1),
     }
     return np.asarray(values[measure])
 
 
-def by_measure(facts: Facts, rng: random.Random) -> Utterance | None:
+def by_measure(graph: SceneGraph, rng: random.Random) -> Utterance | None:
     """The biggest, the second tallest, the darker of the two."""
-    rows, measure, sign = facts.group(rng), rng.choice([*_MEASURES, "volume"]), rng.choice([1, -1])
-    values, (margin, least, most) = _measure(facts, rows, measure), _MEASURES[measure]
+    rows, measure, sign = graph.group(rng), rng.choice([*_MEASURES, "volume"]), rng.choice([1, -1])
+    values, (margin, least, most) = _measure(graph, rows, measure), _MEASURES[measure]
     rank = int(len(rows) > 2 and rng.random() < 0.2)
     if not rows or np.isnan(values).any() or (pick := clear_rank(sign * values, rank, margin)) is None:
         return None
-    name, (word, other) = facts.names[rows[0]], (least, most)[::sign]
+    name, (word, other) = graph.names[rows[0]], (least, most)[::sign]
     if rank:
         template = f"the {ORDINALS[rank]} {word} {name}"
     elif len(rows) == 2 and rng.random() < 0.25:
@@ -101,64 +101,64 @@ def by_measure(facts: Facts, rng: random.Random) -> Utterance | None:
             f"the [{word} {name}|{word} {name}|{word} {name} in the room|{word} [|one] of the {count} {plural(name)}"
             f"|{name} that is [the|] {word} [||than the [other one|others|rest]]]"
         )
-    return _said(facts, template, rows[pick], (), rng)
+    return _said(graph, template, rows[pick], (), rng)
 
 
-def by_color(facts: Facts, rng: random.Random) -> Utterance | None:
+def by_color(graph: SceneGraph, rng: random.Random) -> Utterance | None:
     """The only one of its colour, or the only one not of the others'."""
-    rows = facts.group(rng)
+    rows = graph.group(rng)
     if not rows:
         return None
     target = rng.choice(rows)
-    name, color, others = facts.names[target], facts.colors[target], [row for row in rows if row != target]
-    colors = {facts.colors[row] for row in others}
-    contrast = np.abs(facts.scan.table.colors[others] - facts.scan.table.colors[target]).max(axis=1).min()
+    name, color, others = graph.names[target], graph.colors[target], [row for row in rows if row != target]
+    colors = {graph.colors[row] for row in others}
+    contrast = np.abs(graph.scan.table.colors[others] - graph.scan.table.colors[target]).max(axis=1).min()
     if color in colors or not contrast > 20:
         return None
     if len(colors) == 1 and (theirs := colors.pop()) and (color is None or rng.random() < 0.3):
-        return _said(facts, f"the {name}[ {_NOT} {theirs}|, not the {theirs} one]", target, (), rng)
+        return _said(graph, f"the {name}[ {_NOT} {theirs}|, not the {theirs} one]", target, (), rng)
     return (
-        _said(facts, f"the [{color} {name}|{color} {name}|{name} that is {color}]", target, (), rng) if color else None
+        _said(graph, f"the [{color} {name}|{color} {name}|{name} that is {color}]", target, (), rng) if color else None
     )
 
 
-def by_support(facts: Facts, rng: random.Random) -> Utterance | None:
+def by_support(graph: SceneGraph, rng: random.Random) -> Utterance | None:
     """The only one on, over or under some kind of thing, or the only one that is not."""
-    rows = facts.group(rng)
+    rows = graph.group(rng)
     relation, said, denied = rng.choice(
         [
-            (facts.on, f"{THAT_IS} [on|on|on top of|sitting on|lying on|resting on|atop] the @", f"{_NOT} on the @"),
+            (graph.on, f"{THAT_IS} [on|on|on top of|sitting on|lying on|resting on|atop] the @", f"{_NOT} on the @"),
             (
-                facts.on.T,
+                graph.on.T,
                 "[with [a|the] @ on [it|top|top of it]|that has a @ on it|holding the @|supporting the @]",
                 "[without a @|with no @|that doesn't have a @] [on it|]",
             ),
-            (facts.above, f"{THAT_IS} [above|over|hanging over|hanging above] the @", f"{_NOT} [above|over] the @"),
-            (facts.above.T, f"{THAT_IS} [under|below|beneath|underneath] the @", f"{_NOT} [under|below] the @"),
+            (graph.above, f"{THAT_IS} [above|over|hanging over|hanging above] the @", f"{_NOT} [above|over] the @"),
+            (graph.above.T, f"{THAT_IS} [under|below|beneath|underneath] the @", f"{_NOT} [under|below] the @"),
         ]
     )
     related = [
-        row for row in np.flatnonzero(relation[rows].any(axis=0)).tolist() if row in facts.things and row not in rows
+        row for row in np.flatnonzero(relation[rows].any(axis=0)).tolist() if row in graph.things and row not in rows
     ]
     if not related:
         return None
     anchor = rng.choice(related)
-    holds = relation[rows][:, facts.kinds[facts.names[anchor]]].any(axis=1)
+    holds = relation[rows][:, graph.kinds[graph.names[anchor]]].any(axis=1)
     if (~holds).sum() == 1 and (holds.sum() > 1 or rng.random() < 0.3):
         holds, said = ~holds, denied
     if holds.sum() != 1:
         return None
-    template = f"the {facts.names[rows[0]]} {said.replace('@', facts.names[anchor])}"
-    return _said(facts, template, rows[int(holds.argmax())], (anchor,), rng)
+    template = f"the {graph.names[rows[0]]} {said.replace('@', graph.names[anchor])}"
+    return _said(graph, template, rows[int(holds.argmax())], (anchor,), rng)
 
 
-def between(facts: Facts, rng: random.Random) -> Utterance | None:
+def between(graph: SceneGraph, rng: random.Random) -> Utterance | None:
     """The only one between two landmarks."""
-    rows = facts.group(rng)
-    if not rows or len(facts.singles) < 2:
+    rows = graph.group(rng)
+    if not rows or len(graph.singles) < 2:
         return None
-    marks = rng.sample(facts.singles, min(8, len(facts.singles)))
-    offsets = facts.centers[marks, :2] - facts.centers[rows, None, :2]
+    marks = rng.sample(graph.singles, min(8, len(graph.singles)))
+    offsets = graph.centers[marks, :2] - graph.centers[rows, None, :2]
     directions = offsets / (np.linalg.norm(offsets, axis=-1, keepdims=True) + 0.05)
     cosines = directions @ directions.transpose(0, 2, 1)
     best, second = np.sort(cosines, axis=0)[:2]
@@ -167,29 +167,29 @@ def between(facts: Facts, rng: random.Random) -> Utterance | None:
         return None
     first, last = rng.choice(pairs)
     template = (
-        f"the {facts.names[rows[0]]} {THAT_IS} [between|between|in between|in the middle of|in the center of] "
-        f"the {facts.names[marks[first]]} and [the|the|] {facts.names[marks[last]]}"
+        f"the {graph.names[rows[0]]} {THAT_IS} [between|between|in between|in the middle of|in the center of] "
+        f"the {graph.names[marks[first]]} and [the|the|] {graph.names[marks[last]]}"
     )
-    return _said(facts, template, rows[int(cosines[:, first, last].argmin())], (marks[first], marks[last]), rng)
+    return _said(graph, template, rows[int(cosines[:, first, last].argmin())], (marks[first], marks[last]), rng)
 
 
-def by_place(facts: Facts, rng: random.Random) -> Utterance | None:
+def by_place(graph: SceneGraph, rng: random.Random) -> Utterance | None:
     """In the corner, in the middle of the room or of its like, on the floor, or by itself."""
-    rows = facts.group(rng)
+    rows = graph.group(rng)
     if not rows:
         return None
-    to_walls = np.minimum(facts.low[rows, :2] - facts.bounds[0], facts.bounds[1] - facts.high[rows, :2])
-    places = facts.centers[rows, :2]
+    to_walls = np.minimum(graph.low[rows, :2] - graph.bounds[0], graph.bounds[1] - graph.high[rows, :2])
+    places = graph.centers[rows, :2]
     options = [
         (np.hypot(*to_walls.T), 0.6, 0.5, "[in|nearest|tucked in] the corner [|of the room]"),
         (to_walls.min(axis=1), 0.3, 0.4, "[against|by|along|closest to] the wall"),
-        (np.hypot(*(places - facts.middle).T), 1.2, 0.6, "[in|closest to] the [middle|center|centre] of the room"),
-        (facts.low[rows, 2] - np.median(facts.low[:, 2].clip(max=0.1)), 0.12, 0.3, "on the [floor|ground]"),
+        (np.hypot(*(places - graph.middle).T), 1.2, 0.6, "[in|closest to] the [middle|center|centre] of the room"),
+        (graph.low[rows, 2] - np.median(graph.low[:, 2].clip(max=0.1)), 0.12, 0.3, "on the [floor|ground]"),
     ]
     if len(rows) > 2:
         options.append(
             (
-                -np.sort(facts.distances[np.ix_(rows, rows)])[:, 1],
+                -np.sort(graph.distances[np.ix_(rows, rows)])[:, 1],
                 -1,
                 0.7,
                 "[by itself|on its own|alone|away from the others]",
@@ -201,7 +201,7 @@ def by_place(facts: Facts, rng: random.Random) -> Utterance | None:
     pick = clear_rank(values, 0, margin)
     if pick is None or values[pick] > limit:
         return None
-    name = facts.names[rows[0]]
+    name = graph.names[rows[0]]
     if len(rows) == 2 and rng.random() < 0.25:
-        return _said(facts, f"the {name} {_NOT} {phrase}", rows[1 - pick], (), rng)
-    return _said(facts, f"the {name} {THAT_IS} {phrase}", rows[pick], (), rng)
+        return _said(graph, f"the {name} {_NOT} {phrase}", rows[1 - pick], (), rng)
+    return _said(graph, f"the {name} {THAT_IS} {phrase}", rows[pick], (), rng)

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from vantage3d.geometry.pose import Pose
+from vantage3d_training.data.scene_graph import SceneGraph, clear_rank
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.synthesis.sentences.comparisons import FAR, THAT_IS
-from vantage3d_training.synthesis.sentences.facts import Facts, clear_rank
 from vantage3d_training.synthesis.sentences.wording import ORDINALS, request, spin
 from vantage3d_training.synthesis.vocabulary import plural
 
@@ -33,35 +33,35 @@ Choice = tuple[int, str, tuple[int, ...]]
 """A target, the template of its noun phrase, and its anchors."""
 
 
-def from_a_stated_view(facts: Facts, rng: random.Random) -> Utterance | None:
+def from_a_stated_view(graph: SceneGraph, rng: random.Random) -> Utterance | None:
     """Facing a landmark or the like objects themselves, with one's back to a landmark, or coming in at the door."""
-    rows, mark = facts.group(rng), facts.landmark(rng)
+    rows, mark = graph.group(rng), graph.landmark(rng)
     if not rows:
         return None
     if mark is None or rng.random() < 0.3:
-        places = facts.centers[rows, :2]
-        outward, spread = places.mean(axis=0) - facts.middle, np.ptp(places, axis=0)
+        places = graph.centers[rows, :2]
+        outward, spread = places.mean(axis=0) - graph.middle, np.ptp(places, axis=0)
         across = int(spread.argmin())
         if abs(outward[across]) < 0.4 or spread.min() > 0.6 * spread.max():
             return None
         heading = across * math.pi / 2 + (math.pi if outward[across] < 0 else 0)
-        view, anchors = f"[{_FACING} the {plural(facts.names[rows[0]])}|]", tuple[int, ...]()
+        view, anchors = f"[{_FACING} the {plural(graph.names[rows[0]])}|]", tuple[int, ...]()
         stand = places.mean(axis=0) - 2.5 * np.array([math.cos(heading), math.sin(heading)])
     else:
-        toward = facts.facing(mark)
+        toward = graph.facing(mark)
         if toward is None:
             return None
         heading, stance, anchors = toward, _FACING, (mark,)
-        stand = facts.centers[mark, :2] - 3 * np.array([math.cos(heading), math.sin(heading)])
-        if rng.random() < (0.6 if facts.names[mark] == "door" else 0.17):
-            stance = f"[{_ENTERING}|{_ENTERING}|{_BACK_TO}]" if facts.names[mark] == "door" else _BACK_TO
-            heading, stand = toward + math.pi, facts.centers[mark, :2]
-        elif facts.names[mark] in _SEATED and rng.random() < 0.2:
-            heading, stance, stand = toward + math.pi, _SEATED[facts.names[mark]], facts.centers[mark, :2]
-        view = f"{stance} the {facts.names[mark]}"
+        stand = graph.centers[mark, :2] - 3 * np.array([math.cos(heading), math.sin(heading)])
+        if rng.random() < (0.6 if graph.names[mark] == "door" else 0.17):
+            stance = f"[{_ENTERING}|{_ENTERING}|{_BACK_TO}]" if graph.names[mark] == "door" else _BACK_TO
+            heading, stand = toward + math.pi, graph.centers[mark, :2]
+        elif graph.names[mark] in _SEATED and rng.random() < 0.2:
+            heading, stance, stand = toward + math.pi, _SEATED[graph.names[mark]], graph.centers[mark, :2]
+        view = f"{stance} the {graph.names[mark]}"
     pose = Pose(float(stand[0]), float(stand[1]), heading)
-    beside = _beside_a_landmark(facts, rows, mark, pose, rng) if anchors and rng.random() < 0.25 else None
-    choice = beside or _in_the_row(facts, rows, pose, "[the|the|the|your]", rng)
+    beside = _beside_a_landmark(graph, rows, mark, pose, rng) if anchors and rng.random() < 0.25 else None
+    choice = beside or _in_the_row(graph, rows, pose, "[the|the|the|your]", rng)
     if choice is None:
         return None
     phrase, view = request(spin(choice[1], rng), rng), spin(view, rng)
@@ -71,37 +71,37 @@ def from_a_stated_view(facts: Facts, rng: random.Random) -> Utterance | None:
         text = f"{view}{rng.choice([',', ',', ',', '', '.'])} {phrase}"
     else:
         text = f"{phrase}{', ' if not view.startswith(('when', 'if', 'as', 'while')) else ' '}{view}"
-    return Utterance(facts.scan, text, choice[0], anchors, headings=(heading,))
+    return Utterance(graph.scan, text, choice[0], anchors, headings=(heading,))
 
 
-def from_the_speaker(facts: Facts, rng: random.Random) -> Utterance | None:
+def from_the_speaker(graph: SceneGraph, rng: random.Random) -> Utterance | None:
     """On my left, behind me, nearest to me, or plain left and right, for a speaker who may stand anywhere."""
-    rows = facts.group(rng)
+    rows = graph.group(rng)
     if not rows:
         return None
-    x, y = facts.somewhere(rng, margin=rng.choice([0, 0, 1.5]))
+    x, y = graph.somewhere(rng, margin=rng.choice([0, 0, 1.5]))
     pose = Pose(x, y, rng.uniform(0, 2 * math.pi))
     kind = rng.random()
     if kind < 0.55 or rng.random() < 0.3:
-        to_x, to_y = facts.centers[rows, :2].mean(axis=0) - (x, y)
+        to_x, to_y = graph.centers[rows, :2].mean(axis=0) - (x, y)
         pose = replace(pose, heading=math.atan2(to_y, to_x) + rng.gauss(0, 0.25))
     if kind < 0.45:
-        choice = _in_the_row(facts, rows, pose, "[the|the|my]", rng)
+        choice = _in_the_row(graph, rows, pose, "[the|the|my]", rng)
     elif kind < 0.55:
-        choice = _beside_a_landmark(facts, rows, facts.landmark(rng), pose, rng)
+        choice = _beside_a_landmark(graph, rows, graph.landmark(rng), pose, rng)
     else:
-        choice = _around_the_speaker(facts, rows, pose, rng)
+        choice = _around_the_speaker(graph, rows, pose, rng)
     if choice is None:
         return None
     text = request(spin(choice[1], rng), rng)
-    return Utterance(facts.scan, text, choice[0], choice[2], headings=(pose.heading,), camera=pose, speaker=pose)
+    return Utterance(graph.scan, text, choice[0], choice[2], headings=(pose.heading,), camera=pose, speaker=pose)
 
 
-def _in_the_row(facts: Facts, rows: list[int], pose: Pose, whose: str, rng: random.Random) -> Choice | None:
-    name, (side, other), rank = facts.names[rows[0]], rng.sample(["left", "right"], 2), 0
+def _in_the_row(graph: SceneGraph, rows: list[int], pose: Pose, whose: str, rng: random.Random) -> Choice | None:
+    name, (side, other), rank = graph.names[rows[0]], rng.sample(["left", "right"], 2), 0
     if len(rows) > 2 and rng.random() < 0.35:
         rank = rng.randrange(1, min(len(rows), len(ORDINALS)))
-    across, ahead = facts.seen_from(pose, rows).T
+    across, ahead = graph.seen_from(pose, rows).T
     across = across if side == "left" else -across
     pick = clear_rank(across, rank, 0.12)
     # Order across the view and order by bearing are both fair readings, so they must agree.
@@ -129,11 +129,11 @@ def _in_the_row(facts: Facts, rows: list[int], pose: Pose, whose: str, rng: rand
 
 
 def _beside_a_landmark(
-    facts: Facts, rows: list[int], mark: int | None, pose: Pose, rng: random.Random
+    graph: SceneGraph, rows: list[int], mark: int | None, pose: Pose, rng: random.Random
 ) -> Choice | None:
     if mark is None:
         return None
-    across, ahead = (facts.seen_from(pose, rows) - facts.seen_from(pose, [mark])).T
+    across, ahead = (graph.seen_from(pose, rows) - graph.seen_from(pose, [mark])).T
     along, aside, phrase = rng.choice(
         2
         * [
@@ -145,11 +145,11 @@ def _beside_a_landmark(
     fits = np.flatnonzero(along > 0)
     if len(fits) != 1 or along[fits[0]] < max(0.2, 0.5 * abs(aside[fits[0]])):
         return None
-    return rows[fits[0]], f"the {facts.names[rows[0]]} {THAT_IS} {phrase} the {facts.names[mark]}", (mark,)
+    return rows[fits[0]], f"the {graph.names[rows[0]]} {THAT_IS} {phrase} the {graph.names[mark]}", (mark,)
 
 
-def _around_the_speaker(facts: Facts, rows: list[int], pose: Pose, rng: random.Random) -> Choice | None:
-    name, (across, ahead) = facts.names[rows[0]], facts.seen_from(pose, rows).T
+def _around_the_speaker(graph: SceneGraph, rows: list[int], pose: Pose, rng: random.Random) -> Choice | None:
+    name, (across, ahead) = graph.names[rows[0]], graph.seen_from(pose, rows).T
     distances = np.hypot(across, ahead)
     if rng.random() < 0.4:
         me = "[me|me|me|where i am|where i'm standing|my position|us]"

@@ -1,0 +1,88 @@
+"""What every request passes through: its id, the API key, errors as problems, and its record."""
+
+import hmac
+import logging
+import re
+import secrets
+from time import perf_counter
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from vantage3d.api.problems import Unauthorized, problem_response, status_of
+from vantage3d.errors import VantageError
+from vantage3d.server import logs
+from vantage3d.server.metrics import Metrics
+from vantage3d.settings import Settings, variable
+
+log = logging.getLogger(__name__)
+
+PUBLIC = re.compile(r"/|/viewer/.*|/health/(live|ready)")
+"""The paths that need no key."""
+_REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+_UNLOGGED = {"/health/live", "/health/ready", "/metrics"}
+_ROUTING_CODES = {404: "route_not_found", 405: "method_not_allowed"}
+
+
+class RequestMiddleware:
+    """It checks the key before anything reads the body."""
+
+    def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
+        self._app = app
+        self._metrics = metrics
+        self._key = None if settings.api_key is None else settings.api_key.get_secret_value().strip().encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started = perf_counter()
+        headers = Headers(scope=scope)
+        offered = headers.get("x-request-id", "")
+        request_id = offered if _REQUEST_ID.fullmatch(offered) else secrets.token_hex(8)
+        logs.request_id.set(request_id)
+        status = 0
+        code = None
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                added = (b"x-request-id", request_id.encode()), (b"x-content-type-options", b"nosniff")
+                message["headers"] = [*message["headers"], *added]
+            await send(message)
+
+        try:
+            self._check_key(scope["path"], headers.get("authorization", ""))
+            await self._app(scope, receive, send_with_id)
+        except Exception as error:
+            code, response = _explain(error)
+            if not status:
+                await response(scope, receive, send_with_id)
+        self._record(scope, status, code, perf_counter() - started)
+        return None
+
+    def _record(self, scope: Scope, status: int, code: str | None, seconds: float) -> None:
+        route = getattr(scope.get("route"), "path", "other")  # the pattern, since a path holds a scene's id
+        self._metrics.count_request(route, status, code, seconds)
+        if code is not None or route not in _UNLOGGED:
+            fields = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 1)}
+            log.info("request", extra={"fields": fields | ({} if code is None else {"code": code})})
+
+    def _check_key(self, path: str, authorization: str) -> None:
+        if self._key is None or PUBLIC.fullmatch(path):
+            return
+        scheme, _, token = authorization.partition(" ")
+        if not (scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode("latin-1"), self._key)):
+            raise Unauthorized(f"Send the API key ({variable('api_key')}) as `Authorization: Bearer KEY`.")
+
+
+def _explain(error: Exception) -> tuple[str, Response]:
+    if isinstance(error, HTTPException):
+        code = _ROUTING_CODES.get(error.status_code, "invalid_input")
+        return code, problem_response(error.status_code, code, f"{error.detail}.", dict(error.headers or {}))
+    if not isinstance(error, VantageError):
+        log.error("A request failed.", exc_info=error)
+        error = VantageError("The server failed. Its log has the cause, under this X-Request-ID.", "internal_error")
+    return error.code, problem_response(status_of(error), error.code, str(error))

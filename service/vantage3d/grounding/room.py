@@ -1,0 +1,65 @@
+"""What every question about one scene shares."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from vantage3d.grounding.point_sets import PointSets, Sampling
+from vantage3d.grounding.viewpoint_grid import FreeFloor
+from vantage3d.scene.labeller import Labeller
+from vantage3d.scene.object_features import ObjectFeatures
+from vantage3d.scene.scene import KeptPoints
+from vantage3d.scene.table import ObjectTable
+
+_BYTES_PER_OBJECT = 1000
+
+
+@dataclass(frozen=True)
+class Room:
+    """A scene, prepared for a model."""
+
+    table: ObjectTable
+    """The scene's own, whose rows predictions have."""
+    objects: ObjectFeatures
+    """Each real object once, with its `source_rows` in `table`; and the context."""
+    free_floor: FreeFloor
+    unsure_share: float
+    """Of the objects, those whose label is not sure."""
+    is_detected: bool
+    """Only then are its boxes refined: a caller's own come back as they were sent."""
+    point_sets: dict[Sampling, PointSets]
+    """Empty where the scene has no points."""
+
+    @classmethod
+    def prepare(
+        cls,
+        labeller: Labeller,
+        table: ObjectTable,
+        structure: ObjectTable | None = None,
+        points: KeptPoints | None = None,
+        samplings: Iterable[Sampling] = (),
+    ) -> Self:
+        """`structure` is the walls and floor that come with detected objects."""
+        read = labeller.consolidate(table.numbered().with_plain_names())
+        if structure is not None:
+            read = read.joined(replace(structure, is_context=np.ones(len(structure), dtype=bool)))
+        objects = ObjectFeatures.of(read)
+        objects = objects.take(np.lexsort(objects.boxes.round(3).T))  # so that ties do not fall by the caller's order
+        is_unsure = objects.probabilities[~objects.table.is_context].max(axis=1) < 1
+        point_sets = {}
+        if points is not None:
+            point_sets = {sampling: sampling.of(objects, points, np.random.default_rng(0)) for sampling in samplings}
+        return cls(table, objects, FreeFloor.of(objects), float(is_unsure.mean()), structure is not None, point_sets)
+
+    @property
+    def nbytes(self) -> int:
+        arrays = [
+            self.objects.boxes,
+            self.objects.features,
+            self.objects.probabilities,
+            *vars(self.free_floor).values(),
+        ]
+        arrays += [array for sets in self.point_sets.values() for array in (sets.points, sets.groups)]
+        return sum(array.nbytes for array in arrays) + _BYTES_PER_OBJECT * len(self.objects)

@@ -1,0 +1,89 @@
+"""VPP-Net's grid of viewpoints, 10 by 10 places over a room's bounds and 36 headings, and where a person can stand."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from vantage3d.geometry.arrays import Bools, Floats
+from vantage3d.scene.object_features import ObjectFeatures
+
+
+def _square_grid(steps: Floats) -> Floats:
+    return np.stack(np.meshgrid(steps, steps, indexing="ij"), axis=-1).reshape(-1, 2)
+
+
+GRID = 10
+HEADINGS = np.radians(np.arange(0, 360, 10))
+CELLS = _square_grid((np.arange(GRID) + 0.5) * 2 / GRID - 1)
+"""`(100, 2)` from -1 to 1: times a room's half extent, the places' offsets from its middle."""
+
+_FINE_STEPS = np.linspace(-0.95, 0.95, 2 * GRID)
+"""Twice as fine as the cells, which may all fall on furniture."""
+_FINE_PLACES = _square_grid(_FINE_STEPS)
+_NEAR = 0.9
+_CLEARANCE = 0.12
+_STEP_OVER = 0.3
+_HEAD_ROOM = 1.5
+
+
+def is_free(places: Floats, boxes: Floats, clearance: float = 0) -> Bools:
+    """Whether a person could stand at each of `(m, 2)` places, among `(n, 6)` axis-aligned boxes on a floor at 0."""
+    x, y, z, length, width, height = boxes.T[:, :, None]
+    in_the_way = (z + height / 2 > _STEP_OVER) & (z - height / 2 < _HEAD_ROOM)
+    inside = (np.abs(places[:, 0] - x) < length / 2 + clearance) & (np.abs(places[:, 1] - y) < width / 2 + clearance)
+    return np.asarray(~(inside & in_the_way).any(axis=0))
+
+
+def is_unwalled(places: Floats, sights: Floats, walls: Floats) -> Bools:
+    """`(m, k)` whether each of `(m, 2)` places sees each of `(k, 2)` points past `(n, 6)` walls.
+
+    A wall that the point is on or just behind, as a window may be, hides nothing.
+    """
+    rays = sights - places[:, None]
+    rays = np.where(rays == 0, 1e-9, rays)[:, :, None]
+    crossings = [(walls[:, :2] + side * walls[:, 3:5] / 2 - places[:, None, None]) / rays for side in (-1, 1)]
+    near = np.minimum(*crossings)
+    far = np.maximum(*crossings)
+    enters = np.maximum(near[..., 0], near[..., 1])
+    leaves = np.minimum(far[..., 0], far[..., 1])
+    return np.asarray(~((enters > 0) & (enters < leaves) & (leaves < 0.85)).any(axis=-1))
+
+
+@dataclass(frozen=True)
+class FreeFloor:
+    """Where in a room a speaker can stand, whatever is said."""
+
+    half_extent: Floats
+    furniture: Floats
+    walls: Floats
+    places: Floats
+    free: Bools
+    """Whether each place is clear of the furniture."""
+    nearness: Floats
+    """`(2, steps, GRID)` of the places to the cells, along x and along y."""
+
+    @classmethod
+    def of(cls, objects: ObjectFeatures) -> Self:
+        """By shape, since a caller's labels may be any words: whatever is tall, long and thin is a wall.
+
+        A box as large as an uneven floor's, or as that of walls round a corner, is mostly air.
+        """
+        boxes = objects.boxes
+        half_extent = objects.axes.half_extent
+        short = boxes[:, 3:5].min(axis=1)
+        long = boxes[:, 3:5].max(axis=1)
+        is_tall = boxes[:, 5] > _HEAD_ROOM
+        walls = boxes[is_tall & (short < 0.5) & (long > 1)]
+        furniture = boxes[(short < 2.5) & ~(is_tall & (short > 0.9) & (long > 2))]
+        places = _FINE_PLACES * half_extent
+        to_cells = half_extent[:, None, None] * (_FINE_STEPS[:, None] - CELLS[:GRID, 1])
+        nearness = np.exp(-np.square(to_cells / _NEAR) / 2)
+        return cls(half_extent, furniture, walls, places, is_free(places, furniture, _CLEARANCE), nearness)
+
+    def has_room_at(self, places: Floats) -> Bools:
+        return is_free(places, self.furniture, _CLEARANCE)
+
+    def sees(self, places: Floats, target: Floats) -> Bools:
+        """Whether each place is on the same side of the walls as a box."""
+        return is_unwalled(places, target[None, :2], self.walls)[:, 0]

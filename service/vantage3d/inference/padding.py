@@ -1,0 +1,31 @@
+"""Arrays of unlike sizes as one batch."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Record = TypeVar("Record")
+
+
+def pad(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Stack arrays of one rank, with zeros after the end of the smaller ones."""
+    shapes = [array.shape for array in arrays]
+    if shapes.count(shapes[0]) == len(shapes):
+        return np.array(arrays)
+    stacked = np.zeros((len(arrays), *map(max, zip(*shapes, strict=True))), dtype=arrays[0].dtype)
+    for index, array in enumerate(arrays):
+        stacked[index, ...][tuple(map(slice, array.shape))] = array
+    return stacked
+
+
+def present_fields(record: object) -> dict[str, Any]:
+    """The fields of a dataclass that are not `None`."""
+    return {name: value for name, value in vars(record).items() if value is not None}
+
+
+def stack(records: Sequence[Record]) -> Record:
+    """Dataclasses of arrays as one of padded batches."""
+    names = present_fields(records[0])
+    return type(records[0])(**{name: pad([getattr(record, name) for record in records]) for name in names})

@@ -1,0 +1,111 @@
+"""Load a model store whole: on a device that works, and tried before anyone relies on it."""
+
+import contextlib
+import logging
+import sys
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+
+from vantage3d.clouds.cloud import Cloud
+from vantage3d.errors import InvalidInput, ModelStoreError
+from vantage3d.grounding.catalogue import open_models
+from vantage3d.grounding.model import GroundingModel
+from vantage3d.inference.devices import load_cuda_libraries
+from vantage3d.inference.sessions import Device
+from vantage3d.inference.snapshot import EntrySnapshot
+from vantage3d.inference.store import Entry, ModelStore
+from vantage3d.language.expansion import expand
+from vantage3d.scene.detector import Detector
+from vantage3d.scene.scene import KeptPoints
+from vantage3d.scene.table import ObjectTable
+from vantage3d.schemas.answers import ModelInfo, ModelsInfo
+from vantage3d.settings import Settings, variable
+
+log = logging.getLogger(__name__)
+
+
+class LoadedModels:
+    """The models of one store at one time. A reload makes a new one, and requests under way keep the old."""
+
+    def __init__(self, store: ModelStore, device: Device, threads: int) -> None:
+        self.store = store
+        self.device = device
+        with _as_store_error():
+            self.grounding = open_models(store, device=device, threads=threads)
+            for model in self.grounding.values():
+                _warm_up(model)
+            self._detector = next(map(EntrySnapshot.of, store.entries("detector")), None)
+            if self._detector is not None:
+                Detector(self._detector)  # each upload opens its own; this one shows that it can
+
+    @classmethod
+    def load(cls, settings: Settings) -> Self:
+        """The models that the settings name. `auto` takes CUDA where the models really run on it."""
+        store = ModelStore(settings.model_store) if settings.model_store else ModelStore.shipped()
+        if settings.device == "cpu":
+            return cls(store, "cpu", settings.threads)
+        try:
+            # ONNX Runtime prints its complaints on stdout, which belongs to the answer.
+            with contextlib.redirect_stdout(sys.stderr):
+                if any(entry.manifest.runtime == "onnx" for entry in store.entries("grounder", "labeller")):
+                    load_cuda_libraries()
+                models = cls(store, "cuda", settings.threads)
+        except ModelStoreError as error:
+            if settings.device == "cuda":
+                raise ModelStoreError(f"{variable('device')} is cuda, but CUDA does not work: {error}") from error
+            models = cls(store, "cpu", settings.threads)
+            log.info("Device auto chose the CPU: %s", error)
+        else:
+            log.info("Device auto chose CUDA.")
+        return models
+
+    def model(self, name: str | None = None) -> GroundingModel:
+        """A grounding model by its name, or the default."""
+        if name is None:
+            return next(iter(self.grounding.values()))
+        if name not in self.grounding:
+            raise InvalidInput(
+                f"`model`: there is no '{name}'; the store has {', '.join(self.grounding)}.", "unknown_model"
+            )
+        return self.grounding[name]
+
+    @property
+    def detector(self) -> Entry:
+        """It can be sent to a child process."""
+        if self._detector is None:
+            raise ModelStoreError("The model store has no detector, so it cannot read points: send `objects` alone.")
+        return self._detector
+
+    @property
+    def info(self) -> ModelsInfo:
+        models = [_info(model.entry, self.device) for model in self.grounding.values()]
+        if self._detector is not None:
+            models.append(_info(self._detector, "cpu"))
+        return ModelsInfo(default=models[0].name, device=self.device, models=models)
+
+
+def _info(entry: Entry, device: Device) -> ModelInfo:
+    published = entry.manifest.model_dump(include={"licence", "runtime", "accuracy"})
+    return ModelInfo(name=entry.name, version=str(entry.version), device=device, **published)
+
+
+def _warm_up(model: GroundingModel) -> None:
+    labels = ((("table", 1.0),), (("chair", 1.0),), (("lamp", 1.0),))
+    table = ObjectTable(np.eye(3) + 0.5, np.ones((3, 3)), np.zeros(3), np.full((3, 3), np.nan), labels)
+    room = model.prepare(table, points=KeptPoints(Cloud(table.centers, None), np.arange(3)))
+    (prediction,) = model.predict([model.question(room, expand("the chair"))])
+    if not np.isfinite(prediction.confidences).all():
+        raise ModelStoreError(f"The model '{model.entry.name}' answers with numbers that are not finite.")
+
+
+@contextlib.contextmanager
+def _as_store_error() -> Iterator[None]:
+    """ONNX Runtime's and the tokenizer's errors share no base but `Exception`."""
+    try:
+        yield
+    except ModelStoreError:
+        raise
+    except Exception as error:
+        raise ModelStoreError(f"The models cannot be run: {' '.join(str(error).split())}") from error

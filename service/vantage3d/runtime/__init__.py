@@ -1,1 +1,0 @@
-"""The model store, its sessions and batching."""

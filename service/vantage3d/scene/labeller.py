@@ -1,0 +1,140 @@
+"""What unsure and missing labels most likely are, judged from box, colour and context."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.upright import aligned_iou
+from vantage3d.inference.padding import stack
+from vantage3d.inference.sessions import Device, Network, open_network
+from vantage3d.inference.store import Entry
+from vantage3d.scene.object_features import FEATURES_VERSION, MAX_OBJECTS, ObjectFeatures
+from vantage3d.scene.table import Guesses, ObjectTable
+
+Array = TypeVar("Array")
+
+_GUESSES = 6
+_LEAST_PROBABILITY = 0.015
+_SAME_BOX_IOU = 0.6
+
+
+@dataclass(frozen=True)
+class LabellerInputs(Generic[Array]):
+    """One room for the labeller, with each field's axes. A batch has one axis more, and zeros pad it."""
+
+    boxes: Annotated[Array, "objects box"]
+    features: Annotated[Array, "objects features"]
+    given: Annotated[Array, "objects"]
+    """Each object's label, counted from 1 in the vocabulary; 0 for none."""
+    object_mask: Annotated[Array, "objects"]
+
+
+def labeller_inputs(table: ObjectTable, numbers: Mapping[str, int]) -> LabellerInputs[NDArray[Any]]:
+    """The inputs for a table with plain names. A name outside the vocabulary counts as none."""
+    known = tuple(guesses[:1] if guesses and guesses[0][0] in numbers else () for guesses in table.labels)
+    objects = ObjectFeatures.of(replace(table, labels=known))
+    given = np.array([numbers[guesses[0][0]] if guesses else 0 for guesses in known], dtype=np.int64)
+    return LabellerInputs[NDArray[Any]](objects.boxes, objects.features, given, np.ones(len(table), dtype=bool))
+
+
+class Labeller:
+    """Turns a label with a score, or no label, into guesses. Sure labels and a detector's own guesses stay."""
+
+    def __init__(self, network: Network, vocabulary: Sequence[str]) -> None:
+        self._network = network
+        self._vocabulary = vocabulary
+        self._numbers = {name: number for number, name in enumerate(vocabulary, start=1)}
+
+    @classmethod
+    def open(cls, entry: Entry, *, device: Device = "cpu", threads: int = 1) -> Self:
+        entry.check_features(FEATURES_VERSION)
+        return cls(open_network(entry, device=device, threads=threads), entry.manifest.config["network"]["vocabulary"])
+
+    def fill_in(self, table: ObjectTable) -> ObjectTable:
+        """The table with guesses for the objects that have no label."""
+        if all(table.labels):
+            return table
+        guessed = self._correct(table.with_plain_names()).labels
+        return replace(table, labels=tuple(given or guess for given, guess in zip(table.labels, guessed, strict=True)))
+
+    def consolidate(self, table: ObjectTable) -> ObjectTable:
+        """The table, whose names are plain, with each object once and guesses for each.
+
+        A detector often reports one box under several labels. Read as several objects, it would share its probability
+        of being the answer among them, and be its own neighbour.
+        """
+        leaders = _leaders(table)
+        rows = np.unique(leaders)
+        corrected = self._correct(table.take(rows))
+        labels = list(corrected.labels)
+        for follower in np.flatnonzero(leaders != np.arange(len(table))):
+            name, score = table.labels[follower][0]
+            at = int(np.searchsorted(rows, leaders[follower]))
+            share = score / max(score + table.labels[leaders[follower]][0][1], 1e-6) / 2
+            guesses = Counter({other: probability * (1 - share) for other, probability in labels[at]})
+            guesses.update({name: share * sum(probability for _, probability in labels[at])})
+            labels[at] = _best(guesses)
+        return replace(corrected, labels=tuple(labels))
+
+    def _correct(self, table: ObjectTable) -> ObjectTable:
+        unsure = [row for row, guesses in enumerate(table.labels) if _is_unsure(guesses)]
+        if not unsure:
+            return table
+        probabilities = np.zeros((len(table), len(self._vocabulary)))
+        for rows in _neighbourhoods(table.axes().points_in(table.centers)[:, :2], np.arange(len(table))):
+            batch = stack([labeller_inputs(table.take(rows), self._numbers)])
+            probabilities[rows] = self._network(vars(batch))["probabilities"][0, :, 1:]  # class 0 is "no object"
+        labels = list(table.labels)
+        for row in unsure:
+            best = np.argsort(-probabilities[row])[:_GUESSES]
+            guesses = Counter({self._vocabulary[index]: float(probabilities[row, index]) for index in best})
+            for name, score in labels[row]:
+                least = _least_trust(score) if name in self._numbers else score
+                if guesses[name] < least:
+                    rest = (1 - least) / (1 - guesses[name])
+                    guesses = Counter({other: share * rest for other, share in guesses.items()} | {name: least})
+            labels[row] = _best(guesses)
+        return replace(table, labels=tuple(labels))
+
+
+def _least_trust(score: float) -> float:
+    """A caller's detector saw the object itself, so an odd size or colour never rules its label out."""
+    return score**3
+
+
+def _is_unsure(guesses: Guesses) -> bool:
+    return not guesses or (len(guesses) == 1 and guesses[0][1] < 1)
+
+
+def _best(guesses: Counter[str]) -> Guesses:
+    first, *others = guesses.most_common(_GUESSES)
+    return ((first[0], max(first[1], 1e-4)), *(guess for guess in others if guess[1] >= _LEAST_PROBABILITY))
+
+
+def _leaders(table: ObjectTable) -> Ints:
+    """For each row the best-scored one with the same box, which is itself unless it is an unsure repeat."""
+    leaders = np.arange(len(table))
+    unsure = [row for row, guesses in enumerate(table.labels) if guesses and _is_unsure(guesses)]
+    if not unsure:
+        return leaders
+    centers, sizes = np.hsplit(table.axes().boxes_in(*table.boxes), 2)
+    same = aligned_iou(centers, sizes, centers, sizes) > _SAME_BOX_IOU
+    scores = np.array([guesses[0][1] if guesses else -1 for guesses in table.labels])
+    for row in sorted(unsure, key=lambda row: -scores[row]):
+        better = np.flatnonzero(same[row] & (scores > scores[row]) & (leaders == np.arange(len(table))))
+        if len(better):
+            leaders[row] = better[scores[better].argmax()]
+    return leaders
+
+
+def _neighbourhoods(places: Floats, rows: Ints) -> list[Ints]:
+    """The rows, halved along their longer extent until each part is of a size that the network reads."""
+    if len(rows) <= MAX_OBJECTS:
+        return [rows]
+    ordered = rows[np.argsort(places[rows, np.ptp(places[rows], axis=0).argmax()], kind="stable")]
+    return [part for half in np.array_split(ordered, 2) for part in _neighbourhoods(places, half)]

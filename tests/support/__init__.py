@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: process launchers, and rooms and files made in code."""

@@ -1,1 +1,0 @@
-"""The detector: its data, networks, training, export and evaluation."""

@@ -1,0 +1,1 @@
+"""The optimisation loop, its schedules, checkpoints and processes. Nothing here knows of any model."""

@@ -1,1 +1,0 @@
-"""Training, calibrating, exporting and evaluating the grounders and the labeller."""

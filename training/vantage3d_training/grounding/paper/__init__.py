@@ -1,1 +1,0 @@
-"""The `paper` configurations: both models on points, with the published encoders, sizes and schedules."""

@@ -1,0 +1,1 @@
+"""The detector: from patches of points to named boxes."""

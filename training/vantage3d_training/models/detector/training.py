@@ -1,0 +1,105 @@
+"""Train the detector on real and generated scans."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from rich.progress import track
+from torch import Tensor
+
+from vantage3d.errors import InvalidInput
+from vantage3d.scene.detection.proposals import STRUCTURE
+from vantage3d_training.data.folders import RESEARCH_LICENCE, is_for_tuning, licence_of, training_scans
+from vantage3d_training.data.scans import Row
+from vantage3d_training.engine import distributed, loop
+from vantage3d_training.engine.checkpoints import Provenance, RunInfo
+from vantage3d_training.engine.recipes import as_json
+from vantage3d_training.models.detector.loss import detector_losses
+from vantage3d_training.models.detector.network import DetectorConfig, DetectorNetworks
+from vantage3d_training.models.detector.recipe import DetectorRecipe
+from vantage3d_training.samples.loader import load_batches
+from vantage3d_training.samples.patches import Example, PatchSamples, cached_examples
+
+CHECKPOINT = "detector.pt"
+
+_VALIDATION_SCANS = 8
+
+
+class DetectorTask(loop.Task):
+    def __init__(self, recipe: DetectorRecipe, config: DetectorConfig) -> None:
+        super().__init__()
+        self.network = DetectorNetworks(config)
+        self._recipe = recipe
+
+    def forward(self, batch: Example, step: int) -> dict[str, Tensor]:
+        rng = np.random.default_rng([distributed.own_seed(self._recipe.schedule.seed), step, 1])
+        with loop.mixed_precision():
+            return detector_losses(self.network, batch, self._recipe, rng)
+
+    def validate(self, batch: Example) -> dict[str, Tensor]:
+        return self.forward(batch, 0)
+
+
+def train_detector(
+    recipe: DetectorRecipe,
+    data: Path | None,
+    rooms: Sequence[Path],
+    runs: Path,
+    *,
+    options: str = "",
+    cache: Path | None = None,
+    workers: int | None = None,
+) -> None:
+    """Train on the scans of `data` and the generated `rooms`. They are turned into patches once, and kept in `cache`.
+
+    `options` are those of the command that set the recipe.
+    """
+
+    def examples(scans: Sequence[tuple[Path, list[Row]]], variants: int, kind: str) -> list[Example]:
+        read = partial(cached_examples, variants=variants, sensors=sampling.sensors, cache=cache or runs / "patches")
+        return [example for scan in track(scans, f"Reading {kind} scans") for example in read(*scan)] if scans else []
+
+    sampling = recipe.samples
+    all_scans = training_scans(data) if data else []
+    scans = [scan for scan in all_scans if not is_for_tuning(scan[0].stem)]
+    real = examples(
+        scans, int(np.clip(sampling.real_examples // max(len(scans), 1), 1, sampling.most_variants)), "real"
+    )
+    generated = examples([scan for folder in rooms for scan in training_scans(folder)], 1, "generated")
+    if not real and not generated:
+        raise InvalidInput("There is no scan to train on: none has both a table and points in scans/train/.")
+    validation = examples(
+        [scan for scan in all_scans if is_for_tuning(scan[0].stem)][:_VALIDATION_SCANS], 1, "set-aside"
+    )
+    config = DetectorConfig(_vocabulary(recipe, real, generated))
+    licences = {licence_of(folder) for folder in (data, *rooms) if folder}
+    folders = " --data DATA" * bool(data) + "".join(f" --rooms {shlex.quote(folder.name)}" for folder in rooms)
+    info = RunInfo(
+        architecture="detector",
+        provenance=Provenance(
+            command=f"vantage3d train detector{folders} {options}".strip(),
+            data=f"{len(scans)} real scans and {len(generated)} generated rooms",
+            licence=RESEARCH_LICENCE if RESEARCH_LICENCE in licences else ", ".join(sorted(licences)),
+        ),
+        seed=recipe.schedule.seed,
+        config=as_json({"network": config}),
+        recipe=as_json(recipe),
+        calibration_data=str(data) if data else None,
+    )
+    torch.manual_seed(recipe.schedule.seed)
+    samples = PatchSamples(sampling, recipe.schedule, real, generated)
+    batches = partial(load_batches, samples, recipe.schedule.steps, workers)
+    loop.fit(DetectorTask(recipe, config), recipe, batches, validation, runs / CHECKPOINT, info)
+
+
+def _vocabulary(recipe: DetectorRecipe, real: Sequence[Example], generated: Sequence[Example]) -> tuple[str, ...]:
+    """The structure's labels, then the commonest others."""
+    counts: Counter[str] = Counter()
+    for examples, weight in ((real, 1), (generated, recipe.samples.most_variants)):  # variants repeat a scan's objects
+        for example in examples:
+            counts.update(example.names.tolist() * weight)
+    return STRUCTURE + tuple([name for name, _ in counts.most_common() if name not in STRUCTURE][: recipe.most_labels])

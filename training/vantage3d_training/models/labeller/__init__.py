@@ -1,0 +1,1 @@
+"""The network that corrects unsure labels and fills in missing ones."""

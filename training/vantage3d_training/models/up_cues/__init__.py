@@ -1,0 +1,1 @@
+"""The weights of the cues for which way is up."""

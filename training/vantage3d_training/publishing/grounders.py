@@ -1,0 +1,103 @@
+"""The grounders' checkpoints, with their labeller and word vectors, as entries of a store."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from vantage3d.grounding.catalogue import open_models
+from vantage3d.grounding.ensemble import Calibration
+from vantage3d.grounding.features import Featurizer
+from vantage3d.inference.manifest import Manifest, Runtime
+from vantage3d.inference.sessions import NETWORK
+from vantage3d.inference.store import Entry, ModelStore
+from vantage3d.language.lexicon import Lexicon
+from vantage3d.scene.object_features import FEATURES_VERSION
+from vantage3d_training.data.corpus import Corpus
+from vantage3d_training.engine.checkpoints import Checkpoint
+from vantage3d_training.models.labeller import export as labeller_export
+from vantage3d_training.models.registry import architectures
+from vantage3d_training.models.text.training import ENCODER, read_files
+from vantage3d_training.publishing.calibration import calibrate, run_trials
+from vantage3d_training.publishing.entries import add_checkpoint, pins, with_calibration
+
+ENSEMBLE = "ensemble"
+
+_NETWORK_PRIORITY = 1
+_ENSEMBLE_PRIORITY = 2
+
+
+def trained_grounders(runs: Path) -> list[str]:
+    return sorted({each.model for each in architectures().values() if (runs / f"{each.model}.pt").exists()})
+
+
+def export_grounders(runs: Path, set_aside: Corpus | None, store: ModelStore, runtime: Runtime = "onnx") -> None:
+    """Put what `runs` holds into an empty store, calibrated on the set-aside rooms if there are enough.
+
+    Several networks also make an ensemble.
+    """
+    about = Manifest(
+        kind="text", licence="Apache-2.0", data=f"word vectors of {ENCODER}", command="vantage3d train text"
+    )
+    text = store.add("text", about, read_files(runs / "text"))
+    labeller = _add_labeller(store, Checkpoint.read(runs / labeller_export.CHECKPOINT), runtime)
+    checkpoints = {name: Checkpoint.read(runs / f"{name}.pt") for name in trained_grounders(runs)}
+    entries = [_add_grounder(store, name, each, text, labeller, runtime) for name, each in checkpoints.items()]
+    on_tables = [entry.name for entry in entries if "points" not in entry.manifest.inputs]
+    trials = []
+    if set_aside and on_tables:
+        models = open_models(store)
+        trials = run_trials(set_aside, [models[name] for name in on_tables])
+
+    def calibration(model: str, networks: list[str]) -> dict[str, Any]:
+        """Failing a new one, that of the model which was fine-tuned."""
+        if trials and set(networks) <= set(on_tables):
+            return asdict(calibrate(trials, networks))
+        inherited: dict[str, Any] = checkpoints[networks[0]].info.calibrations.get(model, {})
+        if set(inherited.get("weights", ())) == set(networks):
+            return inherited
+        return asdict(Calibration(dict.fromkeys(networks, 1 / len(networks))))
+
+    entries = [with_calibration(store, entry, calibration(entry.name, [entry.name])) for entry in entries]
+    if len(entries) > 1:
+        ensemble = Manifest(
+            kind="ensemble",
+            priority=_ENSEMBLE_PRIORITY,
+            licence=", ".join(sorted({entry.manifest.licence for entry in entries})),
+            data=f"that of {' and '.join(checkpoints)}",
+            command="vantage3d export",
+            runtime=runtime,
+            members=pins(entries),
+            config={"calibration": calibration(ENSEMBLE, list(checkpoints))},
+        )
+        store.add(ENSEMBLE, ensemble, {})
+
+
+def _add_labeller(store: ModelStore, checkpoint: Checkpoint, runtime: Runtime) -> Entry:
+    networks = labeller_export.exportables(labeller_export.from_checkpoint(checkpoint))
+    return add_checkpoint(
+        store, "labeller", "labeller", checkpoint, networks, runtime, features_version=FEATURES_VERSION
+    )
+
+
+def _add_grounder(
+    store: ModelStore, name: str, checkpoint: Checkpoint, text: Entry, labeller: Entry, runtime: Runtime
+) -> Entry:
+    info = checkpoint.info
+    architecture = architectures()[info.architecture]
+    network = architecture.build(info.config)
+    network.load_state_dict(checkpoint.network_weights)
+    featurizer = Featurizer.declared(
+        Lexicon.open(text), architecture.inputs, info.config, lambda filename: info.files[filename].encode()
+    )
+    return add_checkpoint(
+        store,
+        name,
+        "grounder",
+        checkpoint,
+        {NETWORK: architecture.exportable(network, featurizer)},
+        runtime,
+        architecture=architecture.name,
+        features_version=FEATURES_VERSION,
+        priority=_NETWORK_PRIORITY,
+        members=pins([text, labeller]),
+    )
