@@ -34,7 +34,7 @@ with Client({server.url!r}) as client:
     print(client.models().default, scene.ground("the chair closest to the desk", model="vppnet").object_id)
     scene.delete()
     try:
-        client.ground(scene.scene_id, "the bed")
+        client.ground(None, "the bed", scene_id=scene.scene_id)
     except NotFound as error:
         print(error.code)
 """

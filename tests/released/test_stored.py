@@ -58,7 +58,7 @@ def test_its_store_is_fine_tuned_and_takes_the_new_versions(old_store, rooms, of
     offline(
         "train", "finetune", "--data", rooms, *runs, "--model-store", old_store.root, "--steps", 2, "--batch-size", 4
     )
-    offline("export", *runs, "--to", old_store.root)
+    offline("export", *runs, "--to", old_store.root, "--format", "torchscript")
     with Grounder(model_store=old_store.root) as grounder:
         answer = grounder.ground(objects, "the chair closest to the desk")
     assert (answer.object_id, answer.model.name, answer.model.version) == ("near", "ensemble", "2")

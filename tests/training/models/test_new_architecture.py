@@ -52,7 +52,7 @@ ARCHITECTURE = Architecture(
     model="bilinear",
     configuration="compact",
     inputs=("words", "names", "probabilities", "candidates"),
-    recipe=GrounderRecipe(Schedule(steps=24, batch_size=16), Weights(), Config()),
+    recipe=GrounderRecipe(Schedule(steps=48, batch_size=16, rate=0.01), Weights(), Config()),
     build=lambda config: nn.Linear(config["network"]["width"], config["network"]["width"]),
     predict=predict,
     train=train,
@@ -68,7 +68,7 @@ def test_a_new_folder_is_trained_exported_and_served_with_no_other_edit(rooms, o
     program = f"from vantage3d_training import models; models.__path__.append({str(tmp_path)!r})\n"
     program += "from vantage3d_training.commands import app; app()"
     subprocess.run([sys.executable, "-c", program, "train", "bilinear", "--data", rooms, *runs], check=True)
-    offline("export", *runs, "--to", tmp_path / "store", "--format", "onnx")
+    offline("export", *runs, "--to", tmp_path / "store", "--format", "torchscript")
     objects = json.loads((rooms / "objects/train.jsonl").read_text().splitlines()[0])["objects"]
     with Grounder(model_store=tmp_path / "store") as grounder:
         answers = [grounder.ground(objects, f"go to the {word}") for word in JARGON.values()]
