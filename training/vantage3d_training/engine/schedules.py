@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from vantage3d_training.engine.muon import Muon
+
 _LEAST_MUON_SIDE = 64
 
 
@@ -41,7 +43,7 @@ class Schedule:
         adam = torch.optim.AdamW(rest, self.rate, self.adam_betas, weight_decay=self.adam_weight_decay, fused=True)
         if not matrices:
             return [adam]
-        return [torch.optim.Muon(matrices, self.rate, self.weight_decay, adjust_lr_fn="match_rms_adamw"), adam]
+        return [Muon(matrices, self.rate, self.weight_decay, adjust_lr_fn="match_rms_adamw"), adam]
 
 
 @dataclass(frozen=True)
