@@ -4,6 +4,7 @@ from time import perf_counter
 from unittest import mock
 
 from vantage3d import Grounder
+from vantage3d.grounding.question import Question
 from vantage3d.inference.sessions import Session
 from vantage3d.language.expansion import expand
 
@@ -30,10 +31,10 @@ class Bare:
     def seconds(self, asked, batch):
         """The time of each batch of some rooms and utterances. Sorting by size spares it most of the padding."""
         times = []
-        questions = [self._model.question(self._rooms[room], expand(text)) for room, text in asked]
-        questions.sort(key=lambda question: (len(question.objects) // 4, question.common_inputs.words.shape[1]))
+        questions = [Question(self._rooms[room], expand(text)) for room, text in asked]
+        questions.sort(key=lambda question: len(question.texts[0]))
         for start in range(0, len(questions), batch):
             self._spent = 0.0
-            self._model.run(questions[start : start + batch])
+            self._model.predict(questions[start : start + batch])
             times.append(self._spent)
         return times

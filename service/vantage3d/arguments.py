@@ -35,6 +35,7 @@ class GroundFields(SceneFields, total=False):
     viewpoint: Mapping[str, ArrayLike] | None
     model: str | None
     top_k: int | None
+    exclude: Sequence[int | str] | None
 
 
 def request_fields(scene: Source, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -76,6 +76,7 @@ def ground(
     viewpoint: Annotated[str | None, typer.Option(help="Both, as the JSON of the API's `viewpoint`.")] = None,
     model: Annotated[str | None, typer.Option(help="As shipped: ensemble (default), viewrefer or vppnet.")] = None,
     top_k: Annotated[int | None, typer.Option(help="How many candidates; 5 by default.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(help="An id that is not the answer. May be repeated.")] = None,
     model_store: Annotated[Path | None, typer.Option(help="A folder of models, in place of the shipped ones.")] = None,
     device: Annotated[Literal["auto", "cpu", "cuda"] | None, typer.Option(help="Where the models run.")] = None,
 ) -> None:
@@ -84,7 +85,12 @@ def ground(
         raise InvalidInput("Give --viewpoint, or --position and --direction, not both.")
     pose = {name: _flag(text) for name, text in (("position", position), ("direction", direction)) if text}
     scene: dict[str, Any] = {"up": _flag(up), "units": _flag(units), "handedness": handedness, **_scene(scan, objects)}
-    question: dict[str, Any] = {"viewpoint": pose or _flag(viewpoint), "model": model, "top_k": top_k}
+    question: dict[str, Any] = {
+        "viewpoint": pose or _flag(viewpoint),
+        "model": model,
+        "top_k": top_k,
+        "exclude": exclude,
+    }
     _check_outputs(image, export, len(utterances), [Path(given) for given in (scan, objects) if given])
 
     from vantage3d import terminal

@@ -17,6 +17,7 @@ from vantage3d.clouds import Cloud, write_ply
 from vantage3d.errors import NotFound
 from vantage3d.grounding.answering import PendingAnswer, predict
 from vantage3d.grounding.model import GroundingModel
+from vantage3d.grounding.question import Question
 from vantage3d.grounding.room import Room
 from vantage3d.inference.batcher import Batcher, BatchLimits, run_isolated
 from vantage3d.language.expansion import Expansion, expand
@@ -137,7 +138,7 @@ class Grounder:
         return await scheduler.upload(partial(self._store, request))
 
     def pending(self, fields: Mapping[str, Any]) -> PendingAnswer:
-        """The fields of `POST /ground`, taken as far as the networks' inputs."""
+        """The fields of `POST /ground`, as a question that is ready for its model."""
         stopwatch = Stopwatch()
         return run_inline(self._prepare(self._parse(request_fields(None, fields)), INLINE, stopwatch))
 
@@ -169,7 +170,7 @@ class Grounder:
         given = request.viewpoint
         pose = None if given is None else scene.frame.pose_to_room(given.position, given.direction)
         expansion = expansion or Expansion(expand(request.utterance), "dictionary")
-        question = model.question(room, expansion.texts, pose)
+        question = Question(room, expansion.texts, pose, scene.rows_of(request.exclude) if request.exclude else ())
         stopwatch.lap("language")
         scene_id = None if stored is None else stored.scene_id
         return PendingAnswer(request, scene, scene_id, expansion, model, question, stopwatch)

@@ -12,6 +12,7 @@ from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput, ModelStoreError
 from vantage3d.grounding.catalogue import open_models
 from vantage3d.grounding.model import GroundingModel
+from vantage3d.grounding.question import Question
 from vantage3d.inference.devices import load_cuda_libraries
 from vantage3d.inference.sessions import Device
 from vantage3d.inference.snapshot import EntrySnapshot
@@ -95,7 +96,7 @@ def _warm_up(model: GroundingModel) -> None:
     labels = ((("table", 1.0),), (("chair", 1.0),), (("lamp", 1.0),))
     table = ObjectTable(np.eye(3) + 0.5, np.ones((3, 3)), np.zeros(3), np.full((3, 3), np.nan), labels)
     room = model.prepare(table, points=KeptPoints(Cloud(table.centers, None), np.arange(3)))
-    (prediction,) = model.predict([model.question(room, expand("the chair"))])
+    (prediction,) = model.predict([Question(room, expand("the chair"))])
     if not np.isfinite(prediction.confidences).all():
         raise ModelStoreError(f"The model '{model.entry.name}' answers with numbers that are not finite.")
 

@@ -11,7 +11,7 @@ from vantage3d.geometry.frames import AXES, METRES_PER_UNIT
 from vantage3d.schemas.answers import Answer, Candidate, FrameInfo
 
 _WORTH_NAMING = 0.01
-_UNSURE = 0.5
+_MOST_MATCHES = 8
 
 
 def progress(activity: str) -> AbstractContextManager[object]:
@@ -27,22 +27,32 @@ def printable(text: str) -> str:
 def describe(answer: Answer) -> str:
     """A few lines, in the scan's own frame and units."""
     view = answer.viewpoint
-    doubt = "; not sure" if answer.confidence < _UNSURE else ""
+    doubt = "" if answer.status == "found" else "; not sure"
+    matches = [_name(match) + f' "{match.description}"' * bool(match.description) for match in answer.matches]
+    if len(matches) > _MOST_MATCHES:
+        matches[_MOST_MATCHES:] = [f"and {len(matches) - _MOST_MATCHES} more"]
+    others = [each for each in answer.candidates[1:] if each.object_id not in {one.object_id for one in answer.matches}]
+    linked = [each for each in answer.mentions if each.role != "target"]
     rows = {
         "object": _name(answer) + doubt if answer.found else f"nothing fits; the best guess is {_name(answer)}",
+        "status": f"{answer.status}: {answer.message}",
+        "matches": ", ".join(matches) if len(matches) > 1 else "",
+        "words": ", ".join(f'{each.role} "{each.text}" ({_ids(each.object_ids)})' for each in linked),
         "box": f"centre {_numbers(answer.box.center)}, size {_numbers(answer.box.size)}; {_frame(answer.frame)}",
         "speaker": f"at {_numbers(view.position)}, facing {_numbers(view.direction)} ({view.source}"
         + ("; the answer depends on it)" if view.view_dependent else ")"),
-        "or else": ", ".join(_name(other) for other in answer.candidates[1:] if other.confidence >= _WORTH_NAMING),
+        "or else": ", ".join(_name(other) for other in others if other.confidence >= _WORTH_NAMING),
     }
-    if answer.objects_read < answer.objects_in_scene:
-        rows["read"] = f"the {answer.objects_read} of {answer.objects_in_scene} objects that matter most"
     lines = [f'"{answer.expanded_texts[0]}"', *(f"  {name:8}{text}" for name, text in rows.items() if text)]
     return "\n".join(map(printable, lines))
 
 
 def _name(candidate: Candidate) -> str:
     return f"{candidate.label} (id {candidate.object_id}, {candidate.confidence:.0%})"
+
+
+def _ids(object_ids: list[int | str]) -> str:
+    return f"id {', '.join(map(str, object_ids[:_MOST_MATCHES]))}" if object_ids else "none here"
 
 
 def _frame(frame: FrameInfo) -> str:

@@ -1,6 +1,17 @@
 """The Python client of a vantage3d server."""
 
-from vantage3d_client.answers import Answer, Box, Candidate, Frame, Models, SceneObject, Viewpoint, ViewScore
+from vantage3d_client.answers import (
+    Answer,
+    Box,
+    Candidate,
+    Frame,
+    Match,
+    Mention,
+    Models,
+    SceneObject,
+    Viewpoint,
+    ViewScore,
+)
 from vantage3d_client.client import AsyncClient, AsyncScene, Client, Scene
 from vantage3d_client.errors import (
     ApiError,
@@ -29,6 +40,8 @@ __all__ = [
     "DeadlineExceeded",
     "Frame",
     "InvalidInput",
+    "Match",
+    "Mention",
     "Models",
     "NotFound",
     "Overloaded",

@@ -51,6 +51,21 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Match(Candidate):
+    description: str | None
+    """Of a rival: a phrase that, sent back as an utterance, finds it."""
+
+
+@dataclass(frozen=True)
+class Mention:
+    text: str
+    start: int
+    end: int
+    role: Literal["target", "landmark", "destination", "excluded"]
+    object_ids: list[int | str]
+
+
+@dataclass(frozen=True)
 class Viewpoint:
     position: Vector
     direction: Vector
@@ -73,8 +88,13 @@ class ModelVersion:
 
 @dataclass(frozen=True)
 class Answer(Candidate):
+    status: Literal["found", "ambiguous", "not_found", "needs_viewpoint"]
+    """The one field to read before acting."""
     found: bool
-    """False where nothing in the scene fits the utterance; `box` is then only the best guess."""
+    """False for `not_found` alone; `box` is then only the best guess."""
+    matches: list[Match]
+    mentions: list[Mention]
+    message: str
     viewpoint: Viewpoint
     view_scores: list[ViewScore]
     candidates: list[Candidate]

@@ -25,6 +25,7 @@ class QuestionFields(TypedDict, total=False):
     viewpoint: Mapping[str, Sequence[float]] | None
     model: str | None
     top_k: int | None
+    exclude: Sequence[int | str] | None
 
 
 class GroundFields(SceneFields, QuestionFields, total=False):

@@ -26,15 +26,15 @@ class Box:
 
     center: Vector
     size: Vector
-    """Full lengths along the box's own x, y and z. One may be zero."""
+    """Full lengths along the box's own x, y and z. Any may be zero: a plane, a line or a point."""
     wxyz: Quaternion = (1.0, 0.0, 0.0, 0.0)
     """Box to scene. Any length but zero: it is normalised where it is used."""
 
     def __post_init__(self) -> None:
         if not all(abs(number) <= FARTHEST for number in (*self.center, *self.size, *self.wxyz)):
             raise InvalidInput(f"A box's numbers must be finite and at most {FARTHEST:g}.")
-        if min(self.size) < 0 or sorted(self.size)[1] == 0:
-            raise InvalidInput(f"A box's size is three lengths, none negative and at most one zero, not {self.size}.")
+        if min(self.size) < 0:
+            raise InvalidInput(f"A box's size is three lengths, none negative, not {self.size}.")
         if math.hypot(*self.wxyz) < 1e-6:
             raise InvalidInput("A box's quaternion is zero, which is no rotation.")
 

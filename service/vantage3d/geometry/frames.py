@@ -123,13 +123,13 @@ class Frame:
 
     def pose_to_room(self, position: Vector, direction: Vector) -> Pose:
         """A speaker's place and heading. A gaze of no length, or within a degree of vertical, has no left or right."""
-        x, y, _ = self.points_to_room(position).tolist()
+        x, y, z = self.points_to_room(position).tolist()
         if math.hypot(x, y) > _WIDEST_SCENE:
             raise InvalidInput(f"The viewpoint's `position` is {math.hypot(x, y):.3g} m from the scene.")
         east, north, up = self.directions_to_room(direction).tolist()
         if not math.hypot(east, north) > abs(up) / math.tan(_STEEPEST_GAZE):
             raise InvalidInput("The viewpoint's `direction` is vertical or zero, so it has no left or right.")
-        return Pose(x, y, math.atan2(north, east))
+        return Pose(x, y, math.atan2(north, east), z)
 
     def boxes_to_room(self, boxes: Sequence[Box]) -> tuple[Floats, Floats, Floats]:
         """The `(n, 3)` centres, `(n, 3)` sizes and `(n,)` yaws of the upright boxes that just hold the caller's.
@@ -140,7 +140,7 @@ class Frame:
         directions = np.array(self.axes) @ rotations
         edges = directions * sizes[:, None, :] * self.metres_per_unit
         # The footprint follows the most level of the box's axes, and the longer of two that are level.
-        steepness = np.round(np.abs(directions[:, 2]), 6) - 1e-7 * sizes / sizes.max(axis=1, keepdims=True)
+        steepness = np.round(np.abs(directions[:, 2]), 6) - 1e-7 * sizes / (sizes.max(axis=1, keepdims=True) + 1e-300)
         leading = directions[np.arange(len(sizes)), :, steepness.argmin(axis=1)]
         yaws = (np.arctan2(leading[:, 1], leading[:, 0]) + np.pi / 4) % (np.pi / 2) - np.pi / 4
         cos, sin = np.cos(yaws)[:, None], np.sin(yaws)[:, None]

@@ -11,3 +11,5 @@ class Pose:
     y: float
     heading: float
     """The gaze, in radians counter-clockwise from +x."""
+    z: float | None = None
+    """Where it is known. It tells the storey."""

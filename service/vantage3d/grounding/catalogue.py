@@ -5,13 +5,17 @@ from dataclasses import MISSING, fields
 from typing import Any, TypeVar
 
 from vantage3d.errors import ModelStoreError
+from vantage3d.grounding.decider import Decider
 from vantage3d.grounding.ensemble import Calibration
 from vantage3d.grounding.features import Featurizer
 from vantage3d.grounding.interface import GroundingInputs, NetworkOutputs
+from vantage3d.grounding.interpreter import Interpreter
 from vantage3d.grounding.model import GroundingModel, Member
 from vantage3d.inference.sessions import Device, open_network
 from vantage3d.inference.store import Entry, ModelStore
 from vantage3d.language.lexicon import Lexicon
+from vantage3d.language.linker import Linker
+from vantage3d.language.reader import Reader
 from vantage3d.scene.labeller import Labeller
 from vantage3d.scene.object_features import FEATURES_VERSION
 
@@ -41,12 +45,16 @@ class _Opener:
         members = {network.name: self._once(network.folder, self._member, network) for network in networks}
         labeller = self._store.member(networks[0], "labeller")
         samplings = sorted({str(member.featurizer.sampling) for member in members.values()})
+        deciders = [member for member in self._store.members(networks[0]) if member.manifest.kind == "decider"]
+        interpreter, decider = self._once(deciders[0].folder, self._stages, deciders[0]) if deciders else (None, None)
         return GroundingModel(
             entry=entry,
             members=members,
             calibration=_calibration(entry, list(members)),
             labeller=self._once(labeller.folder, self._labeller, labeller),
-            room_key=f"{labeller.checksum} {samplings}",
+            room_key=f"{labeller.checksum} {samplings} {[each.checksum for each in deciders]}",
+            interpreter=interpreter,
+            decider=decider,
         )
 
     def _member(self, entry: Entry) -> Member:
@@ -60,6 +68,14 @@ class _Opener:
             featurizer=Featurizer.declared(lexicon, manifest.inputs, manifest.config, entry.read),
             is_batched=all(spec.shape[:1] != [1] for spec in manifest.inputs.values()),
         )
+
+    def _stages(self, decider: Entry) -> tuple[Interpreter, Decider]:
+        """A decider pins the reader, the linker and the word vectors whose evidence it learned to weigh."""
+        text = self._store.member(decider, "text")
+        lexicon = self._once(text.folder, Lexicon.open, text)
+        reader = Reader.open(self._store.member(decider, "reader"), device=self._device, threads=self._threads)
+        linker = Linker.open(self._store.member(decider, "linker"), lexicon, device=self._device, threads=self._threads)
+        return Interpreter(reader, linker), Decider.open(decider, device=self._device, threads=self._threads)
 
     def _labeller(self, entry: Entry) -> Labeller:
         return Labeller.open(entry, device=self._device, threads=self._threads)

@@ -43,9 +43,9 @@ class CombinedOutputs:
     scales: Floats
 
     @property
-    def confidences(self) -> Floats:
-        """`(n,)` of being the target. All are halved where `found` turns false."""
-        return np.asarray(self.probabilities * expit(_FOUND_SHARPNESS * self.found_margin))
+    def present(self) -> float:
+        """The probability that something fits."""
+        return float(expit(_FOUND_SHARPNESS * self.found_margin))
 
 
 def combine(

@@ -1,45 +1,27 @@
-"""A grounding model: one or more networks behind one interface, whatever their architecture."""
+"""A grounding model: its stages in order. Read, link, shortlist, reason with one or more networks, decide."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from vantage3d.errors import InvalidInput
-from vantage3d.geometry.pose import Pose
-from vantage3d.geometry.upright import turn
+from vantage3d.geometry.arrays import Ints
+from vantage3d.grounding.decider import Decider, Judgement
 from vantage3d.grounding.ensemble import Calibration, CombinedOutputs, combine
 from vantage3d.grounding.features import Featurizer
-from vantage3d.grounding.interface import Inputs, NetworkOutputs, Outputs
+from vantage3d.grounding.interface import NetworkOutputs, Outputs
+from vantage3d.grounding.interpreter import Interpreter, resolve
+from vantage3d.grounding.point_sets import PointSets
 from vantage3d.grounding.prediction import Prediction
+from vantage3d.grounding.question import Question, Shortlisted
 from vantage3d.grounding.room import Room
-from vantage3d.grounding.shortlist import shortlist
-from vantage3d.grounding.viewpoint import estimate_viewpoint
+from vantage3d.grounding.shortlist import by_meaning, by_words, relevance
 from vantage3d.inference.padding import present_fields, stack
 from vantage3d.inference.sessions import Network
 from vantage3d.inference.store import Entry
-from vantage3d.language.views import depends_on_view
+from vantage3d.language.parse import Parse
 from vantage3d.scene.labeller import Labeller
-from vantage3d.scene.object_features import ObjectFeatures
 from vantage3d.scene.scene import KeptPoints
 from vantage3d.scene.table import ObjectTable
-
-
-@dataclass(frozen=True)
-class Question:
-    """One utterance about one room, ready for a model's networks."""
-
-    room: Room
-    objects: ObjectFeatures
-    """Those of the room's that are read."""
-    inputs: dict[Featurizer, Inputs]
-    """Networks that read the same share them."""
-    view_dependent: bool
-
-    @property
-    def common_inputs(self) -> Inputs:
-        """For the fields that all networks read alike."""
-        return next(iter(self.inputs.values()))
 
 
 @dataclass(frozen=True)
@@ -51,7 +33,7 @@ class Member:
     is_batched: bool
     """Otherwise its manifest fixes the batch at one question."""
 
-    def run(self, questions: Sequence[Question]) -> list[Outputs]:
+    def run(self, questions: Sequence[Shortlisted]) -> list[Outputs]:
         inputs = [question.inputs[self.featurizer] for question in questions]
         outputs = []
         for batch in [inputs] if self.is_batched else [[one] for one in inputs]:
@@ -72,69 +54,66 @@ class GroundingModel:
     labeller: Labeller
     room_key: str
     """Models with one key prepare a scene alike."""
+    interpreter: Interpreter | None = None
+    decider: Decider | None = None
+    """Without these two, the networks read the whole room and decide alone."""
 
     def prepare(
         self, table: ObjectTable, structure: ObjectTable | None = None, points: KeptPoints | None = None
     ) -> Room:
         samplings = {member.featurizer.sampling for member in self.members.values()}
-        return Room.prepare(self.labeller, table, structure, points, filter(None, samplings))
+        return Room.prepare(self.labeller, table, structure, points, filter(None, samplings), self.interpreter)
 
-    def question(self, room: Room, texts: Sequence[str], pose: Pose | None = None) -> Question:
-        """`texts` are the expansion of an utterance that passed `check_utterance`, and `pose` is in the room frame."""
-        featurizers = list(dict.fromkeys(member.featurizer for member in self.members.values()))
-        most = min(featurizer.most_objects for featurizer in featurizers)
-        rows = shortlist(featurizers[0].lexicon, room.objects, texts[0], pose, most)
-        objects = room.objects if len(rows) == len(room.objects) else room.objects.take(rows)
-        inputs = {}
-        for featurizer in featurizers:
-            points = None
-            if featurizer.sampling is not None:
-                if not room.point_sets:
-                    raise InvalidInput(
-                        f"The model '{self.entry.name}' reads points, and this scene has none.", "points_needed"
-                    )
-                points = room.point_sets[featurizer.sampling].take(rows)
-            inputs[featurizer] = featurizer(objects, texts, pose, points)
-        return Question(room, objects, inputs, depends_on_view(texts[0]))
+    def predict(self, questions: Sequence[Question]) -> list[Prediction]:
+        shortlisted = self.shortlist(questions)
+        return self.decode(shortlisted, self.run(shortlisted))
 
-    def run(self, questions: Sequence[Question]) -> list[dict[str, Outputs]]:
+    def shortlist(self, questions: Sequence[Question]) -> list[Shortlisted]:
+        """Read each sentence, link its mentions, and make the networks' inputs of the objects that matter."""
+        if self.interpreter is None:
+            return [self._shortlisted(question, None) for question in questions]
+        parses = self.interpreter.read([question.texts[0] for question in questions])
+        return list(map(self._shortlisted, questions, parses))
+
+    def run(self, questions: Sequence[Shortlisted]) -> list[dict[str, Outputs]]:
         """For each question, each network's outputs."""
         by_member = [member.run(questions) for member in self.members.values()]
         return [dict(zip(self.members, outputs, strict=True)) for outputs in zip(*by_member, strict=True)]
 
-    def predict(self, questions: Sequence[Question]) -> list[Prediction]:
-        return list(map(self.decode, questions, self.run(questions)))
+    def combined(self, shortlisted: Shortlisted, outputs: Mapping[str, Outputs]) -> CombinedOutputs:
+        return combine(outputs, self.calibration, len(shortlisted.rows), shortlisted.question.room.unsure_share)
 
-    def decode(self, question: Question, outputs: Mapping[str, Outputs]) -> Prediction:
+    def decode(self, questions: Sequence[Shortlisted], outputs: Sequence[Mapping[str, Outputs]]) -> list[Prediction]:
+        combined = list(map(self.combined, questions, outputs))
+        if self.decider is None:
+            judgements = list(map(Judgement.of_networks, questions, combined))
+        else:
+            judgements = self.decider.judge(questions, combined)
+        return list(map(Prediction.of, questions, combined, judgements))
+
+    def _shortlisted(self, question: Question, parse: Parse | None) -> Shortlisted:
         room = question.room
-        axes = room.objects.axes
-        combined = combine(outputs, self.calibration, len(question.objects), room.unsure_share)
-        viewpoint = estimate_viewpoint(combined, question.common_inputs, room.free_floor)
-        is_candidate = ~question.objects.table.is_context
-        confidences = np.zeros(len(room.table))
-        confidences[question.objects.table.source_rows[is_candidate]] = combined.confidences[is_candidate]
-        left_out = int((~room.objects.table.is_context).sum() - is_candidate.sum())
-        return Prediction(
-            confidences=confidences,
-            found=combined.found_margin > 0,
-            pose=axes.pose_out(viewpoint.pose),
-            pose_given=bool(question.common_inputs.pose[3]),
-            view_dependent=question.view_dependent,
-            view_headings=viewpoint.view_headings + axes.heading,
-            view_scores=viewpoint.view_scores,
-            objects_read=len(room.table) - left_out,
-            table=_refined(question, combined) if room.is_detected else room.table,
-        )
+        featurizers = list(dict.fromkeys(member.featurizer for member in self.members.values()))
+        named = relevance(featurizers[0].lexicon, room.objects, question.texts[0])
+        is_allowed = question.is_allowed
+        if not is_allowed.any():  # an answer still has a best guess
+            is_allowed = ~room.objects.table.is_context
+        if parse is None or room.index is None:
+            resolution = None
+            most = min(featurizer.most_objects for featurizer in featurizers)
+            rows = by_words(room.objects.with_context(~is_allowed), named, question.pose, most)
+        else:
+            resolution = resolve(room.index, parse, question.pose, is_allowed)
+            rows = by_meaning(resolution, room.index, named, is_allowed)
+        objects = room.objects.take(rows).with_context(~is_allowed[rows])
+        inputs = {
+            each: each(objects, question.texts, question.pose, self._points(room, each, rows)) for each in featurizers
+        }
+        return Shortlisted(question, resolution, named, rows, objects, inputs)
 
-
-def _refined(question: Question, outputs: CombinedOutputs) -> ObjectTable:
-    """The room's table, with the boxes that were read moved and resized."""
-    table = question.room.table.take(np.arange(len(question.room.table)))
-    heading = question.objects.axes.heading
-    read = ~question.objects.table.is_context
-    rows = question.objects.table.source_rows[read]
-    scales = outputs.scales[read]
-    along = np.cos(table.yaws[rows] - heading)[:, None] ** 2
-    table.centers[rows] += turn(outputs.shifts[read], heading)
-    table.sizes[rows] *= np.exp(along * scales + (1 - along) * scales[:, [1, 0, 2]])
-    return table
+    def _points(self, room: Room, featurizer: Featurizer, rows: Ints) -> PointSets | None:
+        if featurizer.sampling is None:
+            return None
+        if not room.point_sets:
+            raise InvalidInput(f"The model '{self.entry.name}' reads points, and this scene has none.", "points_needed")
+        return room.point_sets[featurizer.sampling].take(rows)

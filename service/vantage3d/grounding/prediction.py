@@ -1,20 +1,40 @@
 """What a model says about one question, in the room frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-from vantage3d.geometry.arrays import Floats
+import numpy as np
+
+from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.geometry.pose import Pose
+from vantage3d.geometry.upright import turn
+from vantage3d.grounding.decider import Judgement
+from vantage3d.grounding.ensemble import CombinedOutputs
+from vantage3d.grounding.explanation import LinkedMention, explain
+from vantage3d.grounding.question import Shortlisted
+from vantage3d.grounding.status import decide
+from vantage3d.grounding.viewpoint import estimate_viewpoint
+from vantage3d.language.views import depends_on_view
 from vantage3d.scene.table import ObjectTable
+from vantage3d.schemas.answers import Status
 
 
 @dataclass(frozen=True)
 class Prediction:
     """Rows are those of the object table that the question was asked about."""
 
+    status: Status
     confidences: Floats
-    """`(n,)` the calibrated probability that each object is the one meant; 0 for one that was not read."""
-    found: bool
+    """`(n,)` the calibrated probability that each object is meant; 0 for one that is no candidate."""
+    ranked: Ints
+    """All that are not excluded, the best first."""
+    matches: Ints
+    descriptions: list[str | None]
+    """Of each match."""
+    mentions: list[LinkedMention]
+    message: str
     pose: Pose
+    """A predicted one's `z` is the floor of its storey."""
     pose_given: bool
     """Whether `pose` is the caller's own."""
     view_dependent: bool
@@ -23,6 +43,58 @@ class Prediction:
     view_scores: Floats
     """`(4,)` summing to 1."""
     objects_read: int
-    """Less than `n` in a scene too large for a model to read whole."""
+    """By the networks."""
     table: ObjectTable
     """With the boxes of detected objects as the model refined them."""
+
+    @classmethod
+    def of(cls, shortlisted: Shortlisted, combined: CombinedOutputs, judgement: Judgement) -> Self:
+        question = shortlisted.question
+        room = question.room
+        axes = room.objects.axes
+        sources = room.objects.table.source_rows
+        outcome = decide(judgement, shortlisted.resolution, has_candidates=bool(question.is_allowed.any()))
+        explanation = explain(outcome, shortlisted.resolution, room)
+        best = int(outcome.ranked[0])
+        confidences = np.zeros(len(room.table))
+        confidences[sources[outcome.ranked]] = outcome.confidences
+        others = outcome.matches[~np.isin(outcome.matches, outcome.ranked[outcome.confidences > 0.5])]
+        if outcome.status == "found":  # a second target is as sure as the request that it is a part of
+            confidences[sources[others]] = outcome.confidences[0]
+        is_unranked = np.ones(len(room.table), dtype=bool)
+        is_unranked[[*sources[outcome.ranked], *question.excluded]] = False
+        inputs = shortlisted.common_inputs
+        target = int(np.where(shortlisted.rows == best, 2, combined.probabilities).argmax())
+        viewpoint = estimate_viewpoint(combined, inputs, room.free_floor, target)
+        floor = 0.0 if room.index is None else room.index.layout.floors[room.index.layout.storeys[best]]
+        unread = int((~room.objects.table.is_context).sum() - (sources[shortlisted.rows] >= 0).sum())
+        return cls(
+            status=outcome.status,
+            confidences=confidences,
+            ranked=np.append(sources[outcome.ranked], np.flatnonzero(is_unranked)),
+            matches=sources[outcome.matches],
+            descriptions=explanation.descriptions,
+            mentions=explanation.mentions,
+            message=explanation.message,
+            pose=replace(axes.pose_out(viewpoint.pose), z=float(floor and floor + axes.origin[2])),
+            pose_given=bool(inputs.pose[3]),
+            view_dependent=depends_on_view(question.texts[0]) or outcome.status == "needs_viewpoint",
+            view_headings=viewpoint.view_headings + axes.heading,
+            view_scores=viewpoint.view_scores,
+            objects_read=len(room.table) - unread,
+            table=_refined(shortlisted, combined) if room.is_detected else room.table,
+        )
+
+
+def _refined(shortlisted: Shortlisted, outputs: CombinedOutputs) -> ObjectTable:
+    """The room's table, with the boxes that were read moved and resized."""
+    room = shortlisted.question.room
+    table = room.table.take(np.arange(len(room.table)))
+    heading = room.objects.axes.heading
+    read = ~shortlisted.objects.table.is_context
+    rows = shortlisted.objects.table.source_rows[read]
+    scales = outputs.scales[read]
+    along = np.cos(table.yaws[rows] - heading)[:, None] ** 2
+    table.centers[rows] += turn(outputs.shifts[read], heading)
+    table.sizes[rows] *= np.exp(along * scales + (1 - along) * scales[:, [1, 0, 2]])
+    return table

@@ -6,14 +6,17 @@ from typing import Self
 
 import numpy as np
 
+from vantage3d.grounding.interpreter import Interpreter
 from vantage3d.grounding.point_sets import PointSets, Sampling
+from vantage3d.grounding.resolution.index import SceneIndex
 from vantage3d.grounding.viewpoint_grid import FreeFloor
 from vantage3d.scene.labeller import Labeller
 from vantage3d.scene.object_features import ObjectFeatures
 from vantage3d.scene.scene import KeptPoints
 from vantage3d.scene.table import ObjectTable
 
-_BYTES_PER_OBJECT = 1000
+_BYTES_PER_OBJECT = 1500
+_BYTES_PER_NAME = 7000
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Room:
     """Only then are its boxes refined: a caller's own come back as they were sent."""
     point_sets: dict[Sampling, PointSets]
     """Empty where the scene has no points."""
+    index: SceneIndex | None
+    """Of `objects`, for a model that has a reader."""
 
     @classmethod
     def prepare(
@@ -40,6 +45,7 @@ class Room:
         structure: ObjectTable | None = None,
         points: KeptPoints | None = None,
         samplings: Iterable[Sampling] = (),
+        interpreter: Interpreter | None = None,
     ) -> Self:
         """`structure` is the walls and floor that come with detected objects."""
         read = labeller.consolidate(table.numbered().with_plain_names())
@@ -51,7 +57,9 @@ class Room:
         point_sets = {}
         if points is not None:
             point_sets = {sampling: sampling.of(objects, points, np.random.default_rng(0)) for sampling in samplings}
-        return cls(table, objects, FreeFloor.of(objects), float(is_unsure.mean()), structure is not None, point_sets)
+        index = None if interpreter is None else interpreter.index(objects, table)
+        is_detected = structure is not None
+        return cls(table, objects, FreeFloor.of(objects), float(is_unsure.mean()), is_detected, point_sets, index)
 
     @property
     def nbytes(self) -> int:
@@ -62,4 +70,5 @@ class Room:
             *vars(self.free_floor).values(),
         ]
         arrays += [array for sets in self.point_sets.values() for array in (sets.points, sets.groups)]
-        return sum(array.nbytes for array in arrays) + _BYTES_PER_OBJECT * len(self.objects)
+        for_names = 0 if self.index is None else _BYTES_PER_NAME * len(self.objects.names)
+        return sum(array.nbytes for array in arrays) + _BYTES_PER_OBJECT * len(self.objects) + for_names

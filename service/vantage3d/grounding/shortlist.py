@@ -1,12 +1,22 @@
-"""Which objects of a large scene a model reads."""
+"""Which objects of a scene the networks read."""
 
 import numpy as np
 
-from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.geometry.pose import Pose
+from vantage3d.grounding.resolution.index import SceneIndex
+from vantage3d.grounding.resolution.pairs import Pairs
+from vantage3d.grounding.resolution.resolver import Resolution
 from vantage3d.language.lexicon import MEANING, Lexicon
 from vantage3d.language.words import split_words
 from vantage3d.scene.object_features import ObjectFeatures
+
+_CANDIDATES = 14
+_LEAST_SHARE = 0.03
+"""Of the best candidate's score."""
+_BY_WORDS_ALONE = 0.03
+_PER_LANDMARK = 4
+_OTHERS = 12
 
 
 def relevance(lexicon: Lexicon, objects: ObjectFeatures, utterance: str) -> Floats:
@@ -17,14 +27,38 @@ def relevance(lexicon: Lexicon, objects: ObjectFeatures, utterance: str) -> Floa
     return np.asarray(np.sqrt(objects.probabilities) @ np.clip(2 * likeness.max(axis=1) - 0.7, 0, 1) ** 2).clip(0, 1)
 
 
-def shortlist(lexicon: Lexicon, objects: ObjectFeatures, utterance: str, pose: Pose | None, most: int) -> Ints:
-    """The rows that a model reads: all, or in a large scene the named objects and their surroundings.
+def by_meaning(resolution: Resolution, index: SceneIndex, named: Floats, is_allowed: Bools) -> Ints:
+    """The target's best candidates, a few objects for each landmark, and whatever is nearest to them.
+
+    Ranks have been taken over all the candidates, so the answer is among these however large the scene. `named` is
+    each object's relevance, which brings in what the reader may have missed.
+    """
+    target = resolution.target
+    fits = target.fits
+    scores = _BY_WORDS_ALONE * named + resolution.other_targets
+    scores[target.rows] += target.links + fits / max(fits.max(), 1e-9) * target.links.max()
+    scores = np.where(is_allowed, scores + 1e-6, 0)
+    best = np.argsort(-scores, kind="stable")[:_CANDIDATES]
+    candidates = best[scores[best] >= _LEAST_SHARE * scores[best[0]]]
+    nearness = (scores[candidates] / (1 + Pairs.of(index.layout, np.arange(len(index)), candidates).gaps)).max(axis=1)
+    nearness /= max(nearness.max(), 1e-9)
+    priority = nearness * (0.3 + named)
+    for resolved in resolution.mentions.values():
+        if resolved is not target:
+            own = resolved.links * (1 + resolved.fits) * (1 + nearness[resolved.rows])
+            kept = np.argsort(-own, kind="stable")[:_PER_LANDMARK]
+            priority[resolved.rows[kept]] += own[kept]
+    priority[candidates] = np.inf
+    return np.sort(np.argsort(-priority, kind="stable")[: len(candidates) + _OTHERS])
+
+
+def by_words(objects: ObjectFeatures, named: Floats, pose: Pose | None, most: int) -> Ints:
+    """For a model with no reader: all the rows, or in a large scene the named objects and their surroundings.
 
     The rarer a named kind, the more it says of where to look, and so does the speaker's place.
     """
     if len(objects) <= most:
         return np.arange(len(objects))
-    named = relevance(lexicon, objects, utterance)
     kinds = objects.probabilities.argmax(axis=1)
     weights = named / np.bincount(kinds)[kinds]
     places = objects.boxes[:, :2]

@@ -32,7 +32,7 @@ class ViewpointEstimate(NamedTuple):
     view_scores: Floats
 
 
-def estimate_viewpoint(outputs: CombinedOutputs, inputs: Inputs, floor: FreeFloor) -> ViewpointEstimate:
+def estimate_viewpoint(outputs: CombinedOutputs, inputs: Inputs, floor: FreeFloor, target: int) -> ViewpointEstimate:
     """The speaker's pose. Its heading lies in the best-scored view, so that the two never contradict each other.
 
     With no `headings` it is that view's own, and with no `cells` the place is a few steps before the target.
@@ -40,7 +40,6 @@ def estimate_viewpoint(outputs: CombinedOutputs, inputs: Inputs, floor: FreeFloo
     x, y, heading, is_given = inputs.pose.tolist()
     if is_given:
         return ViewpointEstimate(Pose(x, y, heading), heading + _VIEW_HEADINGS, np.array([1.0, 0, 0, 0]))
-    target = int(outputs.probabilities.argmax())
     scores = _view_scores(outputs, target)
     best = int(scores.argmax())
     heading = float(_VIEW_HEADINGS[best])

@@ -44,6 +44,16 @@ def plain_name(label: str) -> str:
     return " ".join(_LETTERS.findall(spaced.lower())) or "object"
 
 
+def spoken_label(label: str) -> str:
+    """The same with its numbers: `StorageBin_7` is `storage bin 7`."""
+    return " ".join(word for word in split_words(_CAMEL_HUMP.sub(" ", label)) if word.isalnum()) or "object"
+
+
+def definite(name: str) -> str:
+    """With its article, which a numbered thing such as "bin 7" goes without."""
+    return name if name[-1].isdecimal() else f"the {name}"
+
+
 def shortened_names(names: Set[str], utterance: str) -> dict[str, str]:
     """Those of a room's names that the utterance calls by their last word: "the table", where none is a plain table."""
     words = split_words(utterance)

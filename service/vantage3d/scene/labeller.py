@@ -20,7 +20,9 @@ Array = TypeVar("Array")
 
 _GUESSES = 6
 _LEAST_PROBABILITY = 0.015
-_SAME_BOX_IOU = 0.6
+_SAME_OBJECT_IOU = 0.6
+_SAME_BOX_IOU = 0.9
+"""Under two labels it takes this: a jacket fills most of its chair's box, and is another thing."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,12 @@ class LabellerInputs(Generic[Array]):
     given: Annotated[Array, "objects"]
     """Each object's label, counted from 1 in the vocabulary; 0 for none."""
     object_mask: Annotated[Array, "objects"]
+
+
+@dataclass(frozen=True)
+class LabellerOutputs(Generic[Array]):
+    probabilities: Annotated[Array, "objects labels"]
+    """Class 0 is "no object"."""
 
 
 def labeller_inputs(table: ObjectTable, numbers: Mapping[str, int]) -> LabellerInputs[NDArray[Any]]:
@@ -88,7 +96,7 @@ class Labeller:
         probabilities = np.zeros((len(table), len(self._vocabulary)))
         for rows in _neighbourhoods(table.axes().points_in(table.centers)[:, :2], np.arange(len(table))):
             batch = stack([labeller_inputs(table.take(rows), self._numbers)])
-            probabilities[rows] = self._network(vars(batch))["probabilities"][0, :, 1:]  # class 0 is "no object"
+            probabilities[rows] = self._network(vars(batch))["probabilities"][0, :, 1:]
         labels = list(table.labels)
         for row in unsure:
             best = np.argsort(-probabilities[row])[:_GUESSES]
@@ -123,7 +131,11 @@ def _leaders(table: ObjectTable) -> Ints:
     if not unsure:
         return leaders
     centers, sizes = np.hsplit(table.axes().boxes_in(*table.boxes), 2)
-    same = aligned_iou(centers, sizes, centers, sizes) > _SAME_BOX_IOU
+    names = np.unique([guesses[0][0].split()[-1] if guesses else "" for guesses in table.labels], return_inverse=True)[
+        1
+    ]
+    least = np.where(np.equal.outer(names, names), _SAME_OBJECT_IOU, _SAME_BOX_IOU)
+    same = aligned_iou(centers, sizes, centers, sizes) > least
     scores = np.array([guesses[0][1] if guesses else -1 for guesses in table.labels])
     for row in sorted(unsure, key=lambda row: -scores[row]):
         better = np.flatnonzero(same[row] & (scores > scores[row]) & (leaders == np.arange(len(table))))

@@ -1,11 +1,11 @@
 """An object table as the networks read it: in the room's own axes, with each object's features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.geometry.axes import LEAST_SIDE, RoomAxes
 from vantage3d.scene.table import ObjectTable
 
@@ -74,6 +74,10 @@ class ObjectFeatures:
         names = tuple(self.names[index] for index in used.tolist())
         table = self.table.take(rows)
         return type(self)(table, self.axes, self.boxes[rows], self.features[rows], names, probabilities[:, used])
+
+    def with_context(self, is_context: Bools) -> Self:
+        """With these as the objects that cannot be chosen."""
+        return replace(self, table=replace(self.table, is_context=is_context))
 
     def joined(self, table: ObjectTable) -> Self:
         """With more objects, which leave the axes as they are."""

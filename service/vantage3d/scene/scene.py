@@ -1,12 +1,13 @@
 """A room, once understood: all that is kept of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from vantage3d.clouds.cloud import Cloud
-from vantage3d.errors import NotFound
+from vantage3d.errors import InvalidInput, NotFound
 from vantage3d.geometry.arrays import Ints
 from vantage3d.geometry.frames import Frame
 from vantage3d.scene.table import ObjectTable
@@ -57,6 +58,14 @@ class Scene:
             if str(one.id) == str(object_id):
                 return row
         raise NotFound("The scene has no object with this `object_id`.", "object_not_found")
+
+    def rows_of(self, object_ids: Iterable[int | str]) -> tuple[int, ...]:
+        """The rows of a request's `exclude`, rising."""
+        rows = {str(one.id): row for row, one in enumerate(self.objects)}
+        try:
+            return tuple(sorted({rows[str(object_id)] for object_id in object_ids}))
+        except KeyError as error:
+            raise InvalidInput(f"`exclude`: the scene has no object with the id {error}.", "unknown_object") from None
 
     @property
     def nbytes(self) -> int:

@@ -40,6 +40,8 @@ class ObjectTable:
     """`(n,)` true for what a model may read but never choose: a detected wall, the speaker."""
     source_rows: Ints = field(default=_NOT_GIVEN, metadata={"fill": -1})
     """`(n,)` each object's row in the table that this one was made from; -1 for none."""
+    rooms: NDArray[np.str_] = field(default=_NOT_GIVEN, metadata={"fill": ""})
+    """`(n,)` what the caller calls each object's room; empty where it does not say."""
 
     def __post_init__(self) -> None:
         for column in fields(self):

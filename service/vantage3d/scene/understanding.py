@@ -102,7 +102,8 @@ def _bring_in(objects: Sequence[GivenObject], frame: Frame) -> tuple[list[Box], 
         () if given.label is None else ((given.label, 1.0 if given.score is None else given.score),)
         for given in objects
     )
-    return boxes, ObjectTable(*frame.boxes_to_room(boxes), colors, labels)
+    rooms = np.array([(given.room or "").strip().lower() for given in objects])
+    return boxes, ObjectTable(*frame.boxes_to_room(boxes), colors, labels, rooms=rooms)
 
 
 def _check_overlap(cloud: Cloud, table: ObjectTable) -> None:

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict
 from vantage3d.geometry.boxes import Box, Quaternion, Vector, box_corners
 
 ExpandedBy = Literal["dictionary", "llm", "fallback"]
+Status = Literal["found", "ambiguous", "not_found", "needs_viewpoint"]
+MentionRole = Literal["target", "landmark", "destination", "excluded"]
 
 
 class _Returned(BaseModel):
@@ -71,6 +73,25 @@ class Candidate(_Returned):
     box: BoxInfo
 
 
+class Match(Candidate):
+    """An object that fits the utterance."""
+
+    description: str | None
+    """Of a rival: a phrase that, sent back as an utterance, finds it. Null where no phrase does."""
+
+
+class MentionInfo(_Returned):
+    """A phrase of the utterance that names something."""
+
+    text: str
+    start: int
+    """With `end`, its characters in the utterance, counted in code points."""
+    end: int
+    role: MentionRole
+    object_ids: list[int | str]
+    """Empty if the scene has no such thing."""
+
+
 class Viewpoint(_Returned):
     """Where the speaker stands and looks."""
 
@@ -98,8 +119,15 @@ class ModelVersion(_Returned):
 class Answer(Candidate):
     """The object that the utterance means, and the speaker's viewpoint."""
 
+    status: Status
+    """The one field to read before acting. Unless it is `found`, `confidence` is at most 0.5."""
     found: bool
-    """False where nothing in the scene fits the utterance; `box` is then only the best guess."""
+    """False for `not_found` alone; `box` is then only the best guess."""
+    matches: list[Match]
+    """Every object that fits, best first: the set that was asked for, or the rivals. `top_k` does not cut it."""
+    mentions: list[MentionInfo]
+    message: str
+    """One sentence that a robot can say."""
     viewpoint: Viewpoint
     view_scores: list[ViewScore]
     """One for each view; the scores sum to 1."""
@@ -111,7 +139,7 @@ class Answer(Candidate):
     """`fallback` is the dictionary, where an LLM is set but gave nothing of use in time."""
     objects_in_scene: int
     objects_read: int
-    """Fewer than `objects_in_scene` where the model read only those that matter most to the utterance."""
+    """Fewer than `objects_in_scene` where the networks read only those that matter most to the utterance."""
     frame: FrameInfo
     scene_id: str | None
     """For the next question. Null for objects without points, unless they were stored."""

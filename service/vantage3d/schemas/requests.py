@@ -102,7 +102,7 @@ class GivenObject(_Sent):
 
     center: Triple
     size: Triple
-    """Full lengths along the box's own x, y and z. One may be zero."""
+    """Full lengths along the box's own x, y and z. All may be zero: the object is then a point."""
     wxyz: Quadruple | None = None
     """Box to scene. At most one of `wxyz`, `xyzw` and `yaw_deg`."""
     xyzw: Quadruple | None = None
@@ -111,7 +111,9 @@ class GivenObject(_Sent):
     id: ObjectId | None = None
     """Returned as it came."""
     label: Annotated[Annotated[str, Field(max_length=256)] | None, BeforeValidator(_noun)] = None
-    """Any English noun. A missing label is predicted."""
+    """Any English noun. Its adjectives and numbers count. A missing label is predicted."""
+    room: Annotated[str, Field(strict=True, max_length=64)] | None = None
+    """Any English name, such as `kitchen`. Without it, rooms are told from their furniture."""
     color: tuple[Channel, Channel, Channel] | None = None
     """Mean RGB."""
     score: Annotated[float, Field(strict=True, ge=0, le=1)] | None = None
@@ -223,6 +225,8 @@ class GroundRequest(SceneRequest):
     """One that `GET /models` lists: ensemble, viewrefer or vppnet as shipped. By default the first."""
     top_k: Annotated[int, Field(strict=True, ge=1), BeforeValidator(_plain)] | None = None
     """How many `candidates`; 5 by default."""
+    exclude: Annotated[list[ObjectId], Field(fail_fast=True, max_length=10_000), BeforeValidator(_plain)] | None = None
+    """The ids of objects that are not the answer. They still serve as landmarks."""
 
     def _check_scene(self) -> None:
         if self.scene_id is None:

@@ -1,7 +1,6 @@
 // Answers and failures as plain sentences.
 
 const SURE = 0.8;
-const UNSURE = 0.5;
 const UNITS = { 1: "metres", 0.01: "centimetres", 0.001: "millimetres", 0.3048: "feet", 0.0254: "inches" };
 const PROBLEMS = {
   unreachable: "The server cannot be reached, or the file can no longer be read. Check both, and try again.",
@@ -14,14 +13,12 @@ export const percent = (share) => `${share === 1 ? 100 : Math.min(99, Math.round
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-export function describeVerdict({ found, confidence, label, objects_read: read, objects_in_scene: all }) {
-  const partly = read < all ? ` The model read the ${read} of ${all} objects that matter most.` : "";
-  if (!found) {
-    return `Nothing in this room fits the sentence. The best guess, the ${label}, is outlined. If the object is there, it may have been missed or misnamed: see Objects.${partly}`;
+export function describeVerdict({ status, message, confidence, label }) {
+  if (status === "not_found") {
+    return `${message} The best guess, the ${label}, is outlined. If the object is there, it may have been missed or misnamed: see Objects.`;
   }
-  if (confidence < UNSURE)
-    return `Not sure: this is only the likeliest object. Try saying what it is next to.${partly}`;
-  return `${confidence < SURE ? "Probably" : "Very likely"} the object that is meant.${partly}`;
+  if (status !== "found") return `Not sure: this is only the likeliest object. ${message}`;
+  return `${confidence < SURE ? "Probably" : "Very likely"} the object that is meant.`;
 }
 
 export function describeSpeaker({ viewpoint, box, frame }) {

@@ -116,7 +116,7 @@ def test_a_scene_of_objects_has_no_points_and_expires(start, objects, refused):
         ({"objects": [{**BOX, "size": [1e15] * 3}], "units": 1e9}, "no building"),
         ({"points": [[900, 0, 0], [901, 1, 1]]}, "one frame"),
         ({"viewpoint": {"position": [1e15, 0, 0], "direction": [1, 0, 0]}}, "from the scene"),
-        ({"objects": [{**BOX, "size": [1, 0, 0]}]}, "at most one zero"),
+        ({"objects": [{**BOX, "size": [1, -1, 0]}]}, "none negative"),
         ({"objects": [{**BOX, "size": [1, -1, 1]}]}, "none negative"),
         ({"objects": [{**BOX, "colour": [1, 2, 3]}]}, "`objects[0].colour`: is an unknown field"),
         ({"objects": [{**BOX, "label": 56}]}, "class number"),

@@ -43,7 +43,6 @@ def test_every_spelling_of_a_rotation_gives_the_same_box():
     [
         lambda: Box((0, 0, np.nan), (1, 1, 1)),
         lambda: Box((0, 0, 0), (1, -1, 1)),
-        lambda: Box((0, 0, 0), (1, 0, 0)),
         lambda: Box((0, 0, 0), (1, 1, 1), (0, 0, 0, 0)),
         lambda: FrameOptions(up=(0, 0, 0)),
         lambda: FrameOptions(up="north"),

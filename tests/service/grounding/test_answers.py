@@ -132,7 +132,8 @@ def test_in_a_large_scene_the_objects_that_matter_are_read(grounder):
     answer = grounder.ground(
         [*desks, thing("printer", "printer", [30, 22, 0.5], [0.5, 0.5, 1])], "the desk closest to the printer"
     )
-    assert (answer.object_id, answer.objects_read, answer.objects_in_scene) == (157, 128, 301)
+    assert (answer.object_id, answer.objects_in_scene) == (157, 301)
+    assert answer.objects_read < 30
 
 
 def test_a_box_that_a_detector_reports_twice_is_one_object(grounder, room):

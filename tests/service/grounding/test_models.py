@@ -59,12 +59,13 @@ def test_a_new_model_needs_only_its_folder_and_answers_with_every_field(start, s
 
 def test_other_weights_under_a_members_name_do_not_answer_as_the_ensemble(grounder, store, objects):
     write_tallest(store, "other")
-    shutil.move(store.root / "other/1", store.root / "viewrefer/2")
+    pinned = store.entry("viewrefer")
+    shutil.move(store.root / "other/1", store.root / "viewrefer/9")
     with Grounder(model_store=store.root) as changed:
         assert changed.ground(objects, "the bed", model="viewrefer").object_id == "door"
         answer = changed.ground(objects, "the bed")
     assert (answer.object_id, answer.confidence) == (7, grounder.ground(objects, "the bed").confidence)
-    shutil.rmtree(store.root / "viewrefer/1")
+    shutil.rmtree(pinned.folder)
     with pytest.raises(ModelStoreError, match="a version of 'viewrefer' that the store lacks"):
         Grounder(model_store=store.root)
 

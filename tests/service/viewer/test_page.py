@@ -129,7 +129,7 @@ def test_a_phone_shows_failures_as_sentences_and_keeps_the_room(visit, server, t
     assert page.locator("main").evaluate("(main) => main.scrollWidth") <= 360
 
     viewer.button("the piano").click()
-    expect(page.locator("#verdict")).to_contain_text("Nothing in this room fits")
+    expect(page.locator("#verdict")).to_contain_text("There is no")
     assert viewer.box_at() is None
 
 

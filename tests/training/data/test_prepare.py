@@ -9,6 +9,7 @@ import pytest
 from vantage3d.clouds import write_ply
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput
+from vantage3d_training.data.corpus import Corpus
 from vantage3d_training.data.folders import training_scans
 from vantage3d_training.data.scans import Scan, bounds
 from vantage3d_training.data.tables import read_rows, read_tables
@@ -73,6 +74,23 @@ def test_sentences_are_split_by_scan_and_filtered_as_the_benchmark_does(offline,
     for split, scan_id in (("train", TRAIN), ("val", VAL)):
         assert [said.text for said in read_scanrefer(out / f"language/scanrefer_{split}.json", scans)] == [scan_id]
     assert list(read_cameras(out / "language/scanrefer_train_cameras.jsonl", scans)) == [(TRAIN, 1)]
+
+
+def test_scanents_links_become_characters_of_the_sentence(offline, release, tmp_path):
+    row = {
+        "scene_id": TRAIN,
+        "object_id": "1",
+        "description": "It's a Trash can,  by the wall.",
+        "token": ["it", "'s", "a", "trash", "can", ",", "by", "the", "wall", "."],
+        "entities": [[[3, 4], ["1_trash_can"]], [[8], ["0_wall"]]],
+    }
+    (released := tmp_path / "ScanRefer_filtered_train_ScanEnts3D.json").write_text(json.dumps([row]))
+    offline("prepare", release, "--out", tmp_path / "data", "--scanrefer", released)
+    (said,) = Corpus.read(tmp_path / "data").scanrefer
+    assert [(said.text[each.start : each.end], each.rows) for each in said.phrases] == [
+        ("Trash can", (1,)),
+        ("wall", (0,)),
+    ]
 
 
 def test_without_split_lists_test_sentences_cannot_leak_into_training(offline, release, nr3d, tmp_path):

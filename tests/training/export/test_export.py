@@ -73,7 +73,7 @@ def test_a_folder_with_no_checkpoint_exports_nothing(offline, tmp_path):
 
 def test_the_shipped_store_is_small_and_says_how_it_was_made():
     store = ModelStore.shipped()
-    assert sum(path.stat().st_size for path in store.root.glob("*/*/*")) < 40e6
+    assert sum(path.stat().st_size for path in store.root.glob("*/*/*")) < 45e6
     for name in ("viewrefer", "vppnet", "ensemble"):
         manifest = store.entry(name).manifest
         assert manifest.licence == "non-commercial research"

@@ -7,13 +7,11 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 from vantage3d import Grounder
 from vantage3d.clouds import Cloud
 from vantage3d.errors import InvalidInput
 from vantage3d.grounding.point_sets import Sampling
-from vantage3d.inference.store import ModelStore
 from vantage3d.scene.object_features import ObjectFeatures
 from vantage3d.scene.scene import KeptPoints
 from vantage3d_training.data.corpus import Corpus
@@ -36,27 +34,6 @@ SMALL = {
         "queries=24",
     ),
 }
-
-
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory):
-    """A folder with a tiny BERT, so that nothing is downloaded."""
-    folder = tmp_path_factory.mktemp("bert")
-    tokenizer = PreTrainedTokenizerFast(
-        tokenizer_file=str(ModelStore.shipped().entry("text").folder / "tokenizer.json")
-    )
-    torch.manual_seed(0)
-    config = BertConfig(
-        vocab_size=len(tokenizer),
-        hidden_size=32,
-        num_hidden_layers=1,
-        num_attention_heads=2,
-        intermediate_size=32,
-        initializer_range=0.3,
-    )
-    BertModel(config).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return folder
 
 
 @pytest.fixture

@@ -32,7 +32,8 @@ def test_rooms_become_a_store_that_has_learned_their_words(rooms, other_rooms, o
         offline("export", "--runs", runs, "--to", both, "--format", "torchscript")
 
 
-def test_a_copied_store_keeps_an_older_version_that_its_ensemble_pins(store, offline, tmp_path):
+def test_a_copied_store_keeps_an_older_version_that_its_ensemble_pins(store, offline, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     first = store.entry("viewrefer")
     config = first.manifest.config | {"calibration": {"weights": {"viewrefer": 1}}}
     second = store.add("viewrefer", first.manifest.model_copy(update={"config": config}), first.read_all())

@@ -1,5 +1,6 @@
 import math
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -35,7 +36,8 @@ def test_training_reads_what_serving_reads(rooms, grounder):
     corpus = Corpus.read(rooms)
     said = Utterance(corpus.scans[0], "facing the bed, the can on the left", 5)  # a "trash can" by its last word
     trained, _ = sample(corpus, said)
-    served = grounder.pending({"objects": objects_of(said.scan), "utterance": said.text}).question.common_inputs
+    pending = grounder.pending({"objects": objects_of(said.scan), "utterance": said.text})
+    served = replace(pending.model, interpreter=None).shortlist([pending.question])[0].common_inputs
     for name in "words", "word_mask", "text_views", "names", "half_extent":
         assert getattr(trained, name) == pytest.approx(getattr(served, name), abs=1e-5)
     order = np.lexsort(trained.boxes.round(3).T)

@@ -11,7 +11,7 @@ import typer
 from vantage3d import Grounder
 from vantage3d.errors import InvalidInput
 from vantage3d_training.commands.options import RUNS, Data, Store, store_at
-from vantage3d_training.evaluation import benchmarks, robustness
+from vantage3d_training.evaluation import benchmarks, cases, robustness, styles
 from vantage3d_training.evaluation.asking import Ask, InProcess, OverHttp
 from vantage3d_training.evaluation.benchmarks import Figures, Split
 from vantage3d_training.evaluation.detector import ScanSplit, evaluate_detector
@@ -29,7 +29,13 @@ BENCHMARKS: dict[str, tuple[Benchmark, str]] = {
     "sr3d": (partial(benchmarks.referit, name="sr3d", predicted=False), "Sr3D with true labels."),
     "sr3d-predicted": (partial(benchmarks.referit, name="sr3d", predicted=True), "Sr3D with predicted labels."),
     "scanrefer": (benchmarks.scanrefer, "ScanRefer on detected boxes."),
-    "location": (benchmarks.location, "The speaker's place, against ScanRefer's cameras."),
+    "location": (benchmarks.location, "ScanRefer on true boxes; the speaker's place, against its cameras."),
+    "requests": (cases.requests, "Chatty requests to a robot, with their status."),
+    "commands": (cases.commands, "The same for sentences/commands_dev.json."),
+    "locate3d": (partial(styles.one_target, name="locate3d"), "Terse sentences, in other words than the labels."),
+    "beacon3d": (styles.beacon3d, "Sentences that several objects may fit."),
+    "anywhere3d": (partial(styles.one_target, name="anywhere3d"), "Sizes, shapes and distances."),
+    "descriptions": (styles.descriptions, "Whether a rival's description, sent back, finds it."),
     "found": (benchmarks.found, "`found` with and without the target's kind."),
     "found-predicted": (partial(benchmarks.found, predicted=True), "The same with predicted labels."),
     "found-synonyms": (partial(benchmarks.found, synonyms=True), "The same with another word for the target."),

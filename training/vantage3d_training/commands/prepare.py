@@ -23,7 +23,7 @@ def prepare(
     sr3d: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="ReferIt3D's sr3d.csv.")] = None,
     scanrefer: Annotated[
         list[Path] | None,
-        typer.Option(exists=True, dir_okay=False, help="A ScanRefer_filtered*.json. May be repeated."),
+        typer.Option(exists=True, dir_okay=False, help="A ScanRefer_filtered*.json, or ScanEnts3D's. May be repeated."),
     ] = None,
 ) -> None:
     """Turn ScanNet, Nr3D, Sr3D and ScanRefer into a data folder. Without SOURCE, add sentences to a prepared one."""
@@ -42,5 +42,5 @@ def prepare(
         if "val" not in folders:
             typer.echo("With no scannetv2_val.txt, no scan is kept for testing: see --splits.", err=True)
     if referit or scanrefer:
-        for name, count in prepare_language(out, referit, scanrefer or []).items():
-            typer.echo(f"{count} rows in {out / 'language' / name}")
+        for path, count in prepare_language(out, referit, scanrefer or []).items():
+            typer.echo(f"{count} rows in {path}")

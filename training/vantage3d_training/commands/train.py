@@ -14,19 +14,27 @@ from vantage3d.errors import InvalidInput
 from vantage3d_training import finetuning
 from vantage3d_training.ablations import TABLES, Ablation
 from vantage3d_training.commands.options import RUNS, Data, OptionalData, Runs, Seed, Steps, Store, Threads, store_at
+from vantage3d_training.data.commands import read_commands
 from vantage3d_training.data.corpus import Corpus
 from vantage3d_training.data.folders import licence_of
 from vantage3d_training.engine.checkpoints import Provenance
 from vantage3d_training.engine.recipes import AnyRecipe, as_json, overridden
 from vantage3d_training.evaluation.benchmarks import Split
 from vantage3d_training.models.architecture import GrounderRun
+from vantage3d_training.models.decider.recipe import DeciderRecipe
+from vantage3d_training.models.decider.training import gather_trials, train_decider
 from vantage3d_training.models.detector.recipe import DetectorRecipe
 from vantage3d_training.models.detector.training import train_detector
 from vantage3d_training.models.labeller.recipe import LabellerRecipe
 from vantage3d_training.models.labeller.training import train_labellers
+from vantage3d_training.models.linker.recipe import LinkerRecipe
+from vantage3d_training.models.linker.training import train_linker
+from vantage3d_training.models.reader.recipe import ReaderRecipe
+from vantage3d_training.models.reader.training import train_reader
 from vantage3d_training.models.registry import architectures
-from vantage3d_training.models.text.training import build_lexicon
+from vantage3d_training.models.text.training import build_lexicon, load_lexicon
 from vantage3d_training.models.up_cues.training import fit_up_cues
+from vantage3d_training.publishing.store import undecided_model
 
 app = typer.Typer(no_args_is_help=True, help="Train a model, or go on from its checkpoint.")
 
@@ -71,6 +79,81 @@ def labeller(
         licence=licence_of(data),
     )
     train_labellers(recipe, scans, Corpus.read(data, set_aside=True).scans, runs, provenance, workers)
+
+
+@app.command()
+def reader(
+    data: Data,
+    runs: Runs = RUNS,
+    steps: OwnSteps = None,
+    seed: OwnSeed = None,
+    threads: Threads = 1,
+    workers: Workers = None,
+    overrides: Overrides = None,
+    print_recipe: PrintRecipe = False,
+) -> None:
+    """Train the network that finds a sentence's mentions, their roles and their relations. Downloads MiniLM once."""
+    torch.set_num_threads(threads)
+    recipe, options = _configured(ReaderRecipe(), overrides, print_recipe, steps=steps, seed=seed)
+    corpus = Corpus.read(data)
+    commands = read_commands(data)
+    provenance = Provenance(
+        command=f"vantage3d train reader {options}",
+        data=f"{len(corpus.utterances) + len(commands)} utterances, and requests generated from model-written text",
+        licence=licence_of(data),
+    )
+    train_reader(recipe, corpus, Corpus.read(data, set_aside=True), commands, runs, provenance, workers)
+
+
+@app.command()
+def linker(
+    data: Data,
+    runs: Runs = RUNS,
+    steps: OwnSteps = None,
+    seed: OwnSeed = None,
+    threads: Threads = 1,
+    workers: Workers = None,
+    overrides: Overrides = None,
+    print_recipe: PrintRecipe = False,
+) -> None:
+    """Train the network that ties names to labels, with the word vectors in RUNS, or else with the shipped ones."""
+    torch.set_num_threads(threads)
+    recipe, options = _configured(LinkerRecipe(), overrides, print_recipe, steps=steps, seed=seed)
+    corpus = Corpus.read(data)
+    provenance = Provenance(
+        command=f"vantage3d train linker {options}",
+        data=f"model-written tables of nouns, and the labels and linked phrases of {len(corpus.rooms)} scans",
+        licence=licence_of(data),
+    )
+    finetuning.adopt_text_and_labeller(store_at(None), runs)
+    train_linker(recipe, corpus, load_lexicon(runs / "text"), runs, provenance, workers)
+
+
+@app.command()
+def decider(
+    data: Data,
+    runs: Runs = RUNS,
+    steps: OwnSteps = None,
+    seed: OwnSeed = None,
+    threads: Threads = 1,
+    workers: Workers = None,
+    overrides: Overrides = None,
+    print_recipe: PrintRecipe = False,
+) -> None:
+    """Train the network that decides the status, behind the other networks in RUNS, or else behind the shipped ones."""
+    torch.set_num_threads(threads)
+    recipe, options = _configured(DeciderRecipe(), overrides, print_recipe, steps=steps, seed=seed)
+    corpus = Corpus.read(data)
+    set_aside = Corpus.read(data, set_aside=True)
+    provenance = Provenance(
+        command=f"vantage3d train decider {options}",
+        data=f"{len(set_aside.utterances)} utterances about set-aside rooms, and requests about generated scenes",
+        licence=licence_of(data),
+    )
+    finetuning.adopt_text_and_labeller(store_at(None), runs)
+    finetuning.adopt_interpreter(store_at(None), runs)
+    model = undecided_model(runs, store_at(None), data)
+    train_decider(recipe, gather_trials(recipe, model, corpus, set_aside, workers), runs, provenance)
 
 
 def grounder(

@@ -14,7 +14,15 @@ from vantage3d.language.expansion import Texts, expand
 from vantage3d_training.data.expansions import read_expansions
 from vantage3d_training.data.scene_graph import SceneGraph
 from vantage3d_training.data.tables import LabelledScan, is_set_aside, read_tables
-from vantage3d_training.data.utterances import Utterance, read_cameras, read_phrases, read_referit, read_scanrefer
+from vantage3d_training.data.utterances import (
+    LINKED,
+    Utterance,
+    read_cameras,
+    read_linked,
+    read_phrases,
+    read_referit,
+    read_scanrefer,
+)
 
 _LEAST_SCANS_TO_SPLIT = 32
 
@@ -28,6 +36,7 @@ class Corpus:
     """And a user's own sentences, which have its columns."""
     sr3d: list[Utterance]
     scanrefer: list[Utterance]
+    """With their phrases linked, where the folder has ScanEnts3D."""
     expansions: dict[str, Texts]
     """An LLM's, by utterance."""
 
@@ -57,7 +66,7 @@ class Corpus:
             nr3d=[said for said in users if said.scan.scan_id in scans]
             + (read_referit(nr3d, scans) if nr3d.exists() else []),
             sr3d=read_referit(sr3d, scans) if sr3d.exists() else [],
-            scanrefer=read_scanrefer(scanrefer, scans) if scanrefer.exists() else [],
+            scanrefer=_read_scanrefer(data / LINKED, scanrefer, scans),
             expansions=read_expansions(expansions) if expansions else {},
         )
 
@@ -98,3 +107,9 @@ class Corpus:
     def _first_instances(self) -> dict[str, int]:
         counts = accumulate((len(graph.names) for graph in self.rooms.values()), initial=1)
         return dict(zip(self.rooms, counts, strict=False))
+
+
+def _read_scanrefer(linked: Path, plain: Path, scans: dict[str, LabelledScan]) -> list[Utterance]:
+    if linked.exists():
+        return read_linked(linked, scans)
+    return read_scanrefer(plain, scans) if plain.exists() else []

@@ -1,26 +1,30 @@
-"""The official Nr3D, Sr3D and ScanRefer files, split by the scans of a data folder and written into it."""
+"""The official Nr3D, Sr3D, ScanRefer and ScanEnts3D files, split by the scans of a data folder and written into it."""
 
 import ast
 import csv
 import io
 import json
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from vantage3d.errors import InvalidInput
 from vantage3d_training.data.tables import read_rows
+from vantage3d_training.data.utterances import LINKED
 
 _REFERIT_COLUMNS = ("scan_id", "target_id", "utterance", "tokens", "mentions_target_class")
 _SCANREFER_KEYS = ("scene_id", "object_id", "description")
 _LONGEST_TEST = 24
 """Tokens. ReferIt3D tests on the rows that are no longer and that name their target's class."""
+_MOST_SKIPPED = 8
+"""Characters between two tokens."""
 
 Rows = list[dict[str, Any]]
 
 
-def prepare_language(folder: Path, referit: Mapping[str, Path], scanrefer: Sequence[Path]) -> dict[str, int]:
-    """Write the rows that are about the folder's scans to its `language/`, and return how many each new file has.
+def prepare_language(folder: Path, referit: Mapping[str, Path], scanrefer: Sequence[Path]) -> dict[Path, int]:
+    """Write the rows that are about the folder's scans into it, and return how many each new file has.
 
     `referit` has the paths of `nr3d` and `sr3d`. Nothing is written unless all can be read and none is there yet.
     """
@@ -38,14 +42,16 @@ def prepare_language(folder: Path, referit: Mapping[str, Path], scanrefer: Seque
             if own:
                 texts[f"scanrefer_{split}.json"] = json.dumps(own), len(own)
         if cameras := [_camera(row) for row in rows if row["scene_id"] in train and "camera" in row]:
-            texts["scanrefer_train_cameras.jsonl"] = "".join(f"{json.dumps(row)}\n" for row in cameras), len(cameras)
-    out = folder / "language"
-    if taken := [name for name in texts if (out / name).exists()]:
-        raise InvalidInput(f"{out / taken[0]} already exists. Choose another folder, or remove it.")
-    out.mkdir(exist_ok=True)
+            texts["scanrefer_train_cameras.jsonl"] = _as_lines(cameras)
+        if linked := [_linked(row) for row in rows if row["scene_id"] in train and "entities" in row]:
+            texts[LINKED] = _as_lines(linked)
+    paths = {name: folder / name if name == LINKED else folder / "language" / name for name in texts}
+    if taken := [path for path in paths.values() if path.exists()]:
+        raise InvalidInput(f"{taken[0]} already exists. Choose another folder, or remove it.")
     for name, (text, _) in texts.items():
-        (out / name).write_text(text, encoding="utf-8", newline="")
-    return {name: count for name, (_, count) in texts.items()}
+        paths[name].parent.mkdir(exist_ok=True)
+        paths[name].write_text(text, encoding="utf-8", newline="")
+    return {paths[name]: count for name, (_, count) in texts.items()}
 
 
 def _scan_ids(folder: Path, split: str) -> Collection[str]:
@@ -87,6 +93,10 @@ def _as_csv(columns: Sequence[str], rows: Rows) -> tuple[str, int]:
     return text.getvalue(), len(rows)
 
 
+def _as_lines(rows: Rows) -> tuple[str, int]:
+    return "".join(f"{json.dumps(row)}\n" for row in rows), len(rows)
+
+
 def _read_scanrefer(path: Path) -> Rows:
     try:
         rows = json.loads(path.read_bytes())
@@ -101,3 +111,30 @@ def _read_scanrefer(path: Path) -> Rows:
 
 def _camera(row: Mapping[str, Any]) -> dict[str, Any]:
     return {"scene_id": row["scene_id"], "object_id": int(row["object_id"]), **row["camera"]}
+
+
+def _linked(row: Mapping[str, Any]) -> dict[str, Any]:
+    """ScanEnts3D links tokens, by their indices, to objects such as `4_whiteboard`. Here they become characters."""
+    text = row["description"]
+    try:
+        spans = _token_spans(text, row["token"])
+        mentions = [
+            {"start": min(own)[0], "end": max(own)[1], "ids": [int(name.partition("_")[0]) for name in names]}
+            for indices, names in row["entities"]
+            if (own := [spans[index] for index in indices if index in spans])
+        ]
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise InvalidInput(f"The `token` and `entities` of {text!r} are not as ScanEnts3D has them.") from None
+    line = {"scan_id": row["scene_id"], "utterance": text, "target_ids": [int(row["object_id"])], "mentions": mentions}
+    return line | ({"camera": row["camera"]} if "camera" in row else {})
+
+
+def _token_spans(text: str, tokens: Sequence[str]) -> dict[int, tuple[int, int]]:
+    """By index. A token that the tokenizer respelled has none."""
+    spans = {}
+    done = 0
+    for index, token in enumerate(tokens):
+        if found := re.compile(re.escape(token), re.IGNORECASE).search(text, done, done + len(token) + _MOST_SKIPPED):
+            spans[index] = found.span()
+            done = found.end()
+    return spans

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -22,8 +22,19 @@ from vantage3d_training.data.tables import LabelledScan
 
 Scans = Mapping[str, LabelledScan]
 
+LINKED = "sentences/scanents_train.jsonl"
+"""ScanRefer's training sentences with ScanEnts3D's links, in a data folder."""
+
 _COLUMNS = ("scan_id", "target_id", "utterance")
 _LISTS = ("anchor_ids", "view_headings", "tokens")
+
+
+class LinkedPhrase(NamedTuple):
+    """Characters of an utterance, and the rows that they name."""
+
+    start: int
+    end: int
+    rows: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,10 @@ class Utterance:
     """Whether Nr3D's listener picked the right object."""
     tokens: tuple[str, ...] = ()
     """The data set's own, spelling corrected, which its view-dependent split is defined on."""
+    phrases: tuple[LinkedPhrase, ...] = ()
+    """Where people linked them."""
+    others: tuple[int, ...] = ()
+    """Further objects that fit it as well as the target does."""
 
 
 class _About(BaseModel):
@@ -58,6 +73,19 @@ class _About(BaseModel):
 class _Camera(_About):
     position: tuple[float, float, float]
     lookat: tuple[float, float, float]
+
+
+class _Link(BaseModel):
+    start: int
+    end: int
+    ids: list[int | str]
+
+
+class _Sentence(BaseModel):
+    scan_id: str
+    utterance: str
+    target_ids: list[int | str]
+    mentions: list[_Link] = []
 
 
 class _Phrases(_About):
@@ -121,6 +149,33 @@ def read_scanrefer(path: Path, scans: Scans) -> list[Utterance]:
         Utterance(scan, row["description"], target, camera=_camera(row["camera"]) if "camera" in row else None)
         for scan, target, row in _about(rows, scans)
     ]
+
+
+def read_linked(path: Path, scans: Scans) -> list[Utterance]:
+    """The lines of a `sentences/` file that are about the given scans' objects."""
+    rows_of = {scan_id: {id_: row for row, id_ in enumerate(scan.ids)} for scan_id, scan in scans.items()}
+    utterances = []
+    for line in read_lines(path, _Sentence):
+        rows = rows_of.get(line["scan_id"], {})
+        targets = [rows[id_] for id_ in line["target_ids"] if id_ in rows]
+        if not targets:
+            continue
+        phrases = tuple(
+            LinkedPhrase(each["start"], each["end"], tuple(rows[id_] for id_ in each["ids"] if id_ in rows))
+            for each in line.get("mentions", ())
+        )
+        anchors = dict.fromkeys(row for phrase in phrases if targets[0] not in phrase.rows for row in phrase.rows)
+        said = Utterance(
+            scans[line["scan_id"]],
+            line["utterance"],
+            targets[0],
+            anchors=tuple(anchors),
+            camera=_camera(line["camera"]) if line.get("camera") else None,
+            phrases=phrases,
+            others=tuple(targets[1:]),
+        )
+        utterances.append(said)
+    return utterances
 
 
 def read_cameras(path: Path, scans: Scans) -> dict[tuple[str, int], list[Pose]]:

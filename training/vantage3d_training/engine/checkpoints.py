@@ -42,7 +42,8 @@ class RunInfo(BaseModel, frozen=True):
 
     def continues(self, earlier: Self) -> bool:
         """Whether this is the same run, perhaps made longer. Format 1 recorded no recipe to compare."""
-        if (self.architecture, self.config, self.seed) != (earlier.architecture, earlier.config, earlier.seed):
+        is_same_network = self.architecture == earlier.architecture and _extends(self.config, earlier.config)
+        if not is_same_network or self.seed != earlier.seed:
             return False
         return not earlier.recipe or (self._any_length, self.fine_tunes) == (earlier._any_length, earlier.fine_tunes)
 
@@ -82,6 +83,13 @@ class Checkpoint:
         draft = path.with_suffix(f".draft{distributed.rank()}")
         torch.save({**vars(self), "format_version": FORMAT_VERSION, "info": self.info.model_dump_json()}, draft)
         draft.replace(path)
+
+
+def _extends(config: Any, earlier: Any) -> bool:
+    """Whether it is the same but for switches that the earlier one did not have."""
+    if not isinstance(config, dict) or not isinstance(earlier, dict):
+        return bool(config == earlier)
+    return all(name in config and _extends(config[name], value) for name, value in earlier.items())
 
 
 def _from_format_1(stored: dict[str, Any], name: str) -> dict[str, Any]:

@@ -47,20 +47,11 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class PublishedSchedule(Schedule):
-    """AdamW alone. Over the last `decay` of the steps, the rates fall by `drop` for each tenth of the run."""
+class AdamSchedule(Schedule):
+    """AdamW alone."""
 
-    epochs: int = 100
-    """They decide the length of a run whose `steps` are 0."""
-    drop: float = 0.65
     other_rates: tuple[tuple[str, float], ...] = ()
     """For the weights whose names begin so."""
-    adam_betas: tuple[float, float] = (0.9, 0.999)
-    warmup_steps: int = 0
-
-    def factor(self, step: int) -> float:
-        warmup = min(1, (step + 1) / max(1, self.warmup_steps))
-        return float(warmup * self.drop ** max(0, math.ceil(10 * ((step + 1) / self.steps - 1 + self.decay) - 1e-9)))
 
     def optimizers(self, model: nn.Module) -> list[Optimizer]:
         groups: dict[float, list[Tensor]] = {}
@@ -69,3 +60,18 @@ class PublishedSchedule(Schedule):
             groups.setdefault(rate, []).extend([weight] * weight.requires_grad)
         listed = [{"params": weights, "lr": rate} for rate, weights in groups.items() if weights]
         return [torch.optim.AdamW(listed, betas=self.adam_betas, weight_decay=self.adam_weight_decay, fused=True)]
+
+
+@dataclass(frozen=True)
+class PublishedSchedule(AdamSchedule):
+    """Over the last `decay` of the steps, the rates fall by `drop` for each tenth of the run."""
+
+    epochs: int = 100
+    """They decide the length of a run whose `steps` are 0."""
+    drop: float = 0.65
+    adam_betas: tuple[float, float] = (0.9, 0.999)
+    warmup_steps: int = 0
+
+    def factor(self, step: int) -> float:
+        warmup = min(1, (step + 1) / max(1, self.warmup_steps))
+        return float(warmup * self.drop ** max(0, math.ceil(10 * ((step + 1) / self.steps - 1 + self.decay) - 1e-9)))

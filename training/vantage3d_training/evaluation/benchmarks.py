@@ -12,7 +12,7 @@ import numpy as np
 
 from vantage3d.errors import InvalidInput
 from vantage3d_training.data.tables import LabelledScan, is_set_aside, read_rows, read_tables
-from vantage3d_training.data.utterances import Utterance, read_referit, read_scanrefer
+from vantage3d_training.data.utterances import LINKED, Utterance, read_linked, read_referit, read_scanrefer
 from vantage3d_training.evaluation.asking import Ask, Request, objects_of
 from vantage3d_training.evaluation.measures import calibration_error, is_view_dependent, like_objects, overlaps, percent
 from vantage3d_training.evaluation.report import Trial
@@ -47,6 +47,9 @@ class Split:
         return read_referit(path, self.scans)[:: self.every]
 
     def scanrefer(self) -> list[Utterance]:
+        linked = self.data / LINKED
+        if self.set_aside and linked.exists():
+            return read_linked(linked, self.scans)[:: self.every]
         path = self.file(f"language/scanrefer_{'train' if self.set_aside else 'val'}.json")
         return read_scanrefer(path, self.scans)[:: self.every]
 
@@ -65,6 +68,7 @@ def referit(split: Split, ask: Ask, *, name: str, predicted: bool) -> Figures:
     split.trials.extend(map(Trial, utterances, answers, right.tolist()))
     easy = np.array([like_objects(said) <= 2 for said in utterances])
     dependent = np.array([is_view_dependent(said) for said in utterances])
+    acts = np.array([answer.status == "found" for answer in answers])
     figures = {
         "utterances": len(utterances),
         "accuracy": percent(right),
@@ -73,7 +77,9 @@ def referit(split: Split, ask: Ask, *, name: str, predicted: bool) -> Figures:
         "view_dependent": percent(right[dependent]),
         "view_independent": percent(right[~dependent]),
         "found": percent([answer.found for answer in answers]),
-        "calibration_error": calibration_error([answer.confidence for answer in answers], right),
+        "acts": percent(acts),
+        "right_when_acting": percent(right[acts]),
+        "calibration_error": calibration_error(np.array([answer.confidence for answer in answers])[acts], right[acts]),
     }
     if name == "nr3d":
         figures["correct_guess"] = percent(right[[said.human_guessed for said in utterances]])

@@ -33,7 +33,7 @@ def calibration_error(confidences: ArrayLike, right: ArrayLike, bins: int = 10) 
     """The expected gap between confidence and accuracy, over bins of equal width."""
     stated = np.asarray(confidences)
     gaps = np.bincount(np.minimum((stated * bins).astype(int), bins - 1), stated - np.asarray(right))
-    return round(float(np.abs(gaps).sum() / len(stated)), 3)
+    return round(float(np.abs(gaps).sum() / max(1, len(stated))), 3)
 
 
 def overlaps(utterances: Sequence[Utterance], answers: Sequence[Answer]) -> list[float]:

@@ -19,8 +19,9 @@ def view_scores_by_block(grounder: Grounder, utterances: Iterable[Utterance], sc
         path = scans / f"{said.scan.scan_id}.ply"
         fields = {"objects": objects_of(said.scan), "utterance": said.text, "model": "viewrefer"}
         pending = grounder.pending(fields | ({"point_cloud": path} if path.exists() else {}))
-        (outputs,) = pending.model.run([pending.question])
-        prediction = pending.model.decode(pending.question, outputs)
+        shortlisted = pending.model.shortlist([pending.question])
+        (outputs,) = pending.model.run(shortlisted)
+        (prediction,) = pending.model.decode(shortlisted, [outputs])
         directions = pending.scene.frame.headings_to_caller(prediction.view_headings)
         yield about(said) | {
             "true_headings": said.headings,

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import torch
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.geometry.pose import Pose
@@ -66,3 +67,8 @@ def _question(featurizer: Featurizer, table: ObjectTable, text: str, rng: np.ran
         cloud = Cloud(points, table.colors[owners].astype(np.uint8))
         sets = featurizer.sampling.of(objects, KeptPoints(cloud, owners), rng)
     return featurizer(objects, expand(text), Pose(0.5, -1, 2) if text.endswith(" me") else None, sets)
+
+
+def ragged_mask(batch: int, length: int) -> torch.Tensor:
+    """Each row after the first has more padding, and none is all padding."""
+    return torch.arange(length) < (length - torch.arange(batch)).clamp(min=1)[:, None]

@@ -20,7 +20,7 @@ from vantage3d_training.engine.checkpoints import Provenance, RunInfo
 from vantage3d_training.engine.recipes import Recipe, as_json
 from vantage3d_training.export.example_inputs import grounder_examples
 from vantage3d_training.export.exportable import Exportable, Tensors
-from vantage3d_training.models.labeller.export import CHECKPOINT as LABELLER_CHECKPOINT
+from vantage3d_training.models.labeller.export import LABELLER
 from vantage3d_training.models.labeller.training import fold_labellers, load_labeller
 from vantage3d_training.models.text.training import load_lexicon
 from vantage3d_training.samples.batches import Batch, TensorInputs, field_axes
@@ -114,7 +114,7 @@ class GrounderRun:
 
     def labellers(self) -> list[Labeller]:
         """One for each fold of the rooms where those were trained; else the one that will be served."""
-        return fold_labellers(self.folder) or [load_labeller(self.folder / LABELLER_CHECKPOINT)]
+        return fold_labellers(self.folder) or [load_labeller(self.folder / LABELLER.checkpoint)]
 
     def featurizer(self, config: Mapping[str, Any]) -> Featurizer:
         return Featurizer.declared(
@@ -124,7 +124,7 @@ class GrounderRun:
     def network(self, recipe: GrounderRecipe) -> Any:
         """The one to go on from, or a new one."""
         torch.manual_seed(recipe.schedule.seed)
-        return self.start.network if self.start else self.architecture.build({"network": vars(recipe.network)})
+        return self.start.network if self.start else self.architecture.build(as_json({"network": recipe.network}))
 
     def fit(
         self, task: GrounderTask, recipe: GrounderRecipe, samples: Samples, config: Mapping[str, Any] | None = None

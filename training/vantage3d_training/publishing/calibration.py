@@ -10,6 +10,7 @@ from vantage3d.geometry.arrays import Floats
 from vantage3d.grounding.ensemble import Calibration, CombinedOutputs, combine
 from vantage3d.grounding.interface import Outputs
 from vantage3d.grounding.model import GroundingModel
+from vantage3d.grounding.question import Question
 from vantage3d.language.expansion import expand
 from vantage3d.scene.table import ObjectTable
 from vantage3d_training.data.corpus import Corpus
@@ -47,7 +48,7 @@ def run_trials(corpus: Corpus, models: Sequence[GroundingModel]) -> list[Calibra
     trials = []
     for index, said in enumerate(set_aside_utterances(corpus)):
         for table, has_kind, is_sure in _cases(index, said, noise):
-            question = together.question(together.prepare(table), expand(said.text), said.speaker)
+            (question,) = together.shortlist([Question(together.prepare(table), expand(said.text), said.speaker)])
             true_rows = table.source_rows[question.objects.table.source_rows]
             target = next(iter(np.flatnonzero(true_rows == said.target).tolist()), None)
             if has_kind and target is None and said.target is not None:
@@ -93,7 +94,8 @@ def calibrate(trials: Sequence[CalibrationTrial], networks: Sequence[str]) -> Ca
 
     def brier_score(scale: float) -> float:
         calibration = with_weights(scale * mix)
-        confidences = [(trial.combined(calibration).confidences, trial.target) for trial in answerable]
+        combined = [(trial.combined(calibration), trial.target) for trial in answerable]
+        confidences = [(each.probabilities * each.present, target) for each, target in combined]
         return float(np.square([each.max() - (each.argmax() == target) for each, target in confidences]).mean())
 
     mix = minimize(nll, equal, method="Nelder-Mead", bounds=[(0.2, 2)] * len(networks), options={"xatol": 0.01}).x

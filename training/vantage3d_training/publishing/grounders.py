@@ -14,11 +14,12 @@ from vantage3d.language.lexicon import Lexicon
 from vantage3d.scene.object_features import FEATURES_VERSION
 from vantage3d_training.data.corpus import Corpus
 from vantage3d_training.engine.checkpoints import Checkpoint
-from vantage3d_training.models.labeller import export as labeller_export
+from vantage3d_training.models.labeller.export import LABELLER
 from vantage3d_training.models.registry import architectures
 from vantage3d_training.models.text.training import ENCODER, read_files
 from vantage3d_training.publishing.calibration import calibrate, run_trials
 from vantage3d_training.publishing.entries import add_checkpoint, pins, with_calibration
+from vantage3d_training.publishing.stages import add_stage
 
 ENSEMBLE = "ensemble"
 
@@ -39,7 +40,7 @@ def export_grounders(runs: Path, set_aside: Corpus | None, store: ModelStore, ru
         kind="text", licence="Apache-2.0", data=f"word vectors of {ENCODER}", command="vantage3d train text"
     )
     text = store.add("text", about, read_files(runs / "text"))
-    labeller = _add_labeller(store, Checkpoint.read(runs / labeller_export.CHECKPOINT), runtime)
+    labeller = add_stage(store, LABELLER, runs, runtime)
     checkpoints = {name: Checkpoint.read(runs / f"{name}.pt") for name in trained_grounders(runs)}
     entries = [_add_grounder(store, name, each, text, labeller, runtime) for name, each in checkpoints.items()]
     on_tables = [entry.name for entry in entries if "points" not in entry.manifest.inputs]
@@ -70,13 +71,6 @@ def export_grounders(runs: Path, set_aside: Corpus | None, store: ModelStore, ru
             config={"calibration": calibration(ENSEMBLE, list(checkpoints))},
         )
         store.add(ENSEMBLE, ensemble, {})
-
-
-def _add_labeller(store: ModelStore, checkpoint: Checkpoint, runtime: Runtime) -> Entry:
-    networks = labeller_export.exportables(labeller_export.from_checkpoint(checkpoint))
-    return add_checkpoint(
-        store, "labeller", "labeller", checkpoint, networks, runtime, features_version=FEATURES_VERSION
-    )
 
 
 def _add_grounder(

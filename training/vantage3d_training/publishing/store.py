@@ -1,23 +1,32 @@
 """`vantage3d export`: a whole model store, from checkpoints where there are some and from another store elsewhere."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, get_args
 
 from vantage3d.errors import InvalidInput
+from vantage3d.grounding.catalogue import open_models
 from vantage3d.grounding.features import Featurizer
+from vantage3d.grounding.interpreter import Interpreter
+from vantage3d.grounding.model import GroundingModel
 from vantage3d.inference.manifest import Kind, Manifest, Runtime
 from vantage3d.inference.sessions import NETWORK, open_network
 from vantage3d.inference.store import Entry, ModelStore, file_checksums
 from vantage3d.language.lexicon import Lexicon
+from vantage3d.language.linker import Linker
+from vantage3d.language.reader import Reader
 from vantage3d_training.data.corpus import Corpus
 from vantage3d_training.export.forms import Networks, declaration, network_files
 from vantage3d_training.models import registry
+from vantage3d_training.models.decider.export import DECIDER
 from vantage3d_training.models.detector import export as detector_export
 from vantage3d_training.models.detector.training import CHECKPOINT as DETECTOR_CHECKPOINT
-from vantage3d_training.models.labeller import export as labeller_export
+from vantage3d_training.models.linker.export import LINKER
+from vantage3d_training.models.reader.export import READER
 from vantage3d_training.publishing.detector import export_detector
 from vantage3d_training.publishing.grounders import export_grounders, trained_grounders
+from vantage3d_training.publishing.stages import STAGES, add_decider, add_interpreter
 
 _GROUPS: tuple[tuple[Kind, ...], ...] = (("grounder", "ensemble"), ("detector",))
 """The models of a group come from one store together."""
@@ -32,7 +41,7 @@ class _Ready(NamedTuple):
 
 
 def has_checkpoints(runs: Path) -> bool:
-    return bool(trained_grounders(runs)) or (runs / DETECTOR_CHECKPOINT).exists()
+    return bool(trained_grounders(runs)) or (runs / DETECTOR_CHECKPOINT).exists() or _has_stages(runs)
 
 
 def export_store(target: ModelStore, runs: Path, base: ModelStore, data: Path | None, runtime: Runtime) -> list[Entry]:
@@ -42,9 +51,13 @@ def export_store(target: ModelStore, runs: Path, base: ModelStore, data: Path | 
     """
     with tempfile.TemporaryDirectory() as folder:
         staged = ModelStore(Path(folder))
-        if trained_grounders(runs):
-            export_grounders(runs, Corpus.read(data, set_aside=True) if data else None, staged, runtime)
+        if _has_stages(runs) and not (runs / DECIDER.checkpoint).exists():
+            raise InvalidInput(f"{runs} has a reader or a linker, and no decider: run `vantage3d train decider`.")
+        if trained_grounders(runs) or _has_stages(runs):
+            _stage_grounders(staged, runs, target if target.entries("grounder") else base, data, runtime)
             _refuse_stale_ensembles(target, staged)
+        if _has_stages(runs):
+            add_decider(staged, runs, runtime)
         if (runs / DETECTOR_CHECKPOINT).exists():
             export_detector(runs, staged)
         ready = []
@@ -52,6 +65,30 @@ def export_store(target: ModelStore, runs: Path, base: ModelStore, data: Path | 
             source = next((store for store in (staged, target) if store.entries(*kinds)), base)
             ready += _with_members(source, source.entries(*kinds), runtime)
     return [target.add(each.name, each.manifest, each.files) for each in ready if not _holds(target, each)]
+
+
+def undecided_model(runs: Path, base: ModelStore, data: Path) -> GroundingModel:
+    """The default model as it would be exported, up to its decider."""
+    with tempfile.TemporaryDirectory() as folder:
+        staged = ModelStore(Path(folder))
+        _stage_grounders(staged, runs, base, data, "onnx")
+        model = next(iter(open_models(staged).values()))
+        text, reader, linker = add_interpreter(staged, runs, "onnx")
+        interpreter = Interpreter(Reader.open(reader), Linker.open(linker, Lexicon.open(text)))
+        return replace(model, interpreter=interpreter, decider=None)
+
+
+def _has_stages(runs: Path) -> bool:
+    return any((runs / stage.checkpoint).exists() for stage in (READER, LINKER, DECIDER))
+
+
+def _stage_grounders(staged: ModelStore, runs: Path, source: ModelStore, data: Path | None, runtime: Runtime) -> None:
+    """Those of `runs`, or else those of `source`."""
+    if trained_grounders(runs):
+        export_grounders(runs, Corpus.read(data, set_aside=True) if data else None, staged, runtime)
+        return
+    for each in _with_members(source, source.entries("grounder", "ensemble"), runtime):
+        staged.add(each.name, each.manifest, each.files)
 
 
 def _refuse_stale_ensembles(target: ModelStore, staged: ModelStore) -> None:
@@ -102,8 +139,8 @@ def _rebuilt(entry: Entry, store: ModelStore) -> Networks:
         raise InvalidInput(f"{entry.folder} holds TorchScript, from which ONNX cannot be made: export to a new folder.")
     if entry.manifest.kind == "detector":
         networks = detector_export.exportables(detector_export.rebuild(entry))
-    elif entry.manifest.kind == "labeller":
-        networks = labeller_export.exportables(labeller_export.rebuild(entry))
+    elif stage := STAGES.get(entry.manifest.kind):
+        networks = stage.exportables(stage.rebuild(entry))
     else:
         lexicon = Lexicon.open(store.member(entry, "text"))
         featurizer = Featurizer.declared(lexicon, entry.manifest.inputs, entry.manifest.config, entry.read)

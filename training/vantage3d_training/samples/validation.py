@@ -9,7 +9,7 @@ import numpy as np
 
 from vantage3d.grounding.features import Featurizer
 from vantage3d.grounding.point_sets import PointSets
-from vantage3d.grounding.shortlist import shortlist
+from vantage3d.grounding.shortlist import by_words, relevance
 from vantage3d.language.expansion import expand
 from vantage3d.scene.object_features import ObjectFeatures
 from vantage3d_training.data.corpus import Corpus
@@ -53,7 +53,9 @@ def validation_batches(corpus: Corpus, featurizer: Featurizer, data: Path) -> Se
     samples = []
     for said in random.Random(0).sample(utterances, min(_UTTERANCES, len(utterances))):
         objects, sets = room(said.scan.scan_id)
-        rows = shortlist(featurizer.lexicon, objects, said.text, said.speaker, featurizer.most_objects)
+        rows = by_words(
+            objects, relevance(featurizer.lexicon, objects, said.text), said.speaker, featurizer.most_objects
+        )
         inputs = featurizer(objects.take(rows), expand(said.text), said.speaker, sets and sets.take(rows))
         target = np.pad(rows == said.target, (0, len(inputs.boxes) - len(rows)))
         samples.append((inputs, ObjectTargets(target.astype(np.float32))))

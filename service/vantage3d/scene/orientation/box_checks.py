@@ -46,7 +46,10 @@ _DIRECTIONS = ("x", "y", "z", "-x", "-y", "-z")
 def check_metres(centers: Floats, sizes: Floats, labels: Sequence[str | None]) -> None:
     """Refuse `(n, 3)` sizes that furniture does not have in metres."""
     lengths = sizes.max(axis=1)
-    middling = float(np.sort(lengths)[(len(lengths) - 1) // 2])
+    measured = np.sort(lengths[lengths > 0])
+    if not len(measured):  # points have no size to judge by
+        return
+    middling = float(measured[(len(measured) - 1) // 2])
     limits = np.array([_LONGEST.get(_noun(label), np.nan) for label in labels])
     excess = lengths / np.maximum(limits, 2.05)
     furniture, oversized = np.count_nonzero(limits >= 1.5), np.count_nonzero(excess > 1)

@@ -1,38 +1,18 @@
 """The labeller as it is served."""
 
-from functools import partial
-
-from vantage3d.inference.sessions import NETWORK
-from vantage3d.inference.store import Entry
-from vantage3d.scene.labeller import LabellerInputs
-from vantage3d_training.engine.checkpoints import Checkpoint
+from vantage3d.scene.labeller import LabellerInputs, LabellerOutputs
+from vantage3d.scene.object_features import FEATURES_VERSION
 from vantage3d_training.export.example_inputs import labeller_examples
-from vantage3d_training.export.exportable import Exportable, Tensors
-from vantage3d_training.export.forms import Networks
-from vantage3d_training.export.to_onnx import load_weights
 from vantage3d_training.models.labeller.network import LabellerConfig, LabellerNetwork
-from vantage3d_training.samples.batches import field_axes
+from vantage3d_training.models.stage import Stage
 
-CHECKPOINT = "labeller.pt"
-
-
-def from_checkpoint(checkpoint: Checkpoint) -> LabellerNetwork:
-    network = LabellerNetwork(LabellerConfig(**checkpoint.info.config["network"]))
-    network.load_state_dict(checkpoint.network_weights)
-    return network.eval()
-
-
-def rebuild(entry: Entry) -> LabellerNetwork:
-    network = LabellerNetwork(LabellerConfig(**entry.manifest.config["network"]))
-    load_weights(network, entry, NETWORK)
-    return network.eval()
-
-
-def predict(network: LabellerNetwork, tensors: Tensors) -> Tensors:
-    return {"probabilities": network(LabellerInputs(**tensors)).softmax(dim=-1)}
-
-
-def exportables(network: LabellerNetwork) -> Networks:
-    axes = field_axes(LabellerInputs)
-    output_axes = {"probabilities": axes["given"]}
-    return {NETWORK: Exportable(network, partial(predict, network), labeller_examples(), axes, output_axes)}
+LABELLER = Stage(
+    kind="labeller",
+    features_version=FEATURES_VERSION,
+    config_type=LabellerConfig,
+    network_type=LabellerNetwork,
+    inputs_type=LabellerInputs,
+    outputs_type=LabellerOutputs,
+    probabilities=lambda logits: LabellerOutputs(logits.softmax(dim=-1)),
+    examples=lambda config: labeller_examples(),
+)

@@ -28,6 +28,7 @@ class LabellerConfig:
 class LabellerNetwork(nn.Module):
     def __init__(self, config: LabellerConfig) -> None:
         super().__init__()
+        self.config = config
         width, classes = config.width, len(config.vocabulary) + 1
         self.given = nn.Embedding(classes, width)
         nn.init.normal_(self.given.weight, std=0.3)

@@ -16,7 +16,7 @@ from vantage3d_training.data.tables import LabelledScan
 from vantage3d_training.engine import loop
 from vantage3d_training.engine.checkpoints import Checkpoint, Provenance, RunInfo
 from vantage3d_training.engine.recipes import as_json
-from vantage3d_training.models.labeller.export import CHECKPOINT, from_checkpoint, predict
+from vantage3d_training.models.labeller.export import LABELLER
 from vantage3d_training.models.labeller.network import LabellerConfig, LabellerNetwork
 from vantage3d_training.models.labeller.recipe import LabellerRecipe
 from vantage3d_training.samples.batches import Batch
@@ -85,7 +85,7 @@ def train_labellers(
     shorter = replace(recipe, schedule=replace(recipe.schedule, steps=fold_steps))
     for fold, path in enumerate(_fold_paths(runs)):
         train(shorter, [scan for scan in scans if fold_of(scan) != fold] or scans, path)
-    train(recipe, scans, runs / CHECKPOINT)
+    train(recipe, scans, runs / LABELLER.checkpoint)
 
 
 def fold_labellers(runs: Path) -> list[Labeller]:
@@ -97,11 +97,11 @@ def fold_labellers(runs: Path) -> list[Labeller]:
 def load_labeller(path: Path) -> Labeller:
     """Serving's labeller, on a checkpoint."""
     checkpoint = Checkpoint.read(path)
-    network = from_checkpoint(checkpoint)
+    network = LABELLER.from_checkpoint(checkpoint)
 
     @torch.no_grad()
     def run(inputs: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-        outputs = predict(network, {name: torch.from_numpy(array) for name, array in inputs.items()})
+        outputs = LABELLER.run(network, {name: torch.from_numpy(array) for name, array in inputs.items()})
         return {name: tensor.numpy() for name, tensor in outputs.items()}
 
     return Labeller(run, checkpoint.info.config["network"]["vocabulary"])

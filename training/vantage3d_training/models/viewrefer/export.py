@@ -7,7 +7,7 @@ from torch import Tensor
 
 from vantage3d.grounding.interface import NetworkOutputs
 from vantage3d_training.models.layers.prototypes import VIEWS
-from vantage3d_training.models.viewrefer.network import ViewRefer, ViewReferConfig
+from vantage3d_training.models.viewrefer.network import ViewRefer, ViewReferConfig, ViewReferOutput
 from vantage3d_training.samples.batches import TensorInputs
 
 
@@ -16,7 +16,10 @@ def build(config: Mapping[str, Any]) -> ViewRefer:
 
 
 def predict(network: ViewRefer, inputs: TensorInputs) -> NetworkOutputs[Tensor]:
-    output = network(inputs)
+    return served(network(inputs))
+
+
+def served(output: ViewReferOutput) -> NetworkOutputs[Tensor]:
     return NetworkOutputs(
         objects=output.joint.logsumexp(dim=1),
         found=output.found,

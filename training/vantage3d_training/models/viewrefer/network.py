@@ -27,6 +27,8 @@ class ViewReferConfig:
     """Blocks that see no direction, and so run once for all views."""
     view_blocks: int = 2
     dropout: float = 0.1
+    own_trunk: bool = True
+    """Without it the network is a head: it has no reader and no shared blocks, and only `in_views` runs."""
     decoder: bool = True
     """Without it no block runs, and objects are scored as they were encoded."""
     multi_view: bool = True
@@ -77,10 +79,12 @@ class ViewRefer(nn.Module):
         super().__init__()
         self.config = config
         width, heads = config.width, config.heads
-        self.reader = Reader(width, heads, config.text_layers, config.dropout)
+        if config.own_trunk:
+            self.reader = Reader(width, heads, config.text_layers, config.dropout)
         self.prototypes = Prototypes(width, heads, 32, config.pooling)
         self.opposite_tag = nn.Parameter(torch.randn(width) * 0.3)
-        self.shared = nn.ModuleList(FusionLayer(width, heads) for _ in range(config.shared_blocks * config.decoder))
+        shared_blocks = config.shared_blocks if config.decoder and config.own_trunk else 0
+        self.shared = nn.ModuleList(FusionLayer(width, heads) for _ in range(shared_blocks))
         self.into_views = IntoViews(width)
         self.fusion = nn.ModuleList(FusionLayer(width, heads) for _ in range(config.view_blocks * config.decoder))
         self.inter_view = nn.ModuleList(InterViewAttention(width) for _ in self.fusion)
@@ -99,11 +103,24 @@ class ViewRefer(nn.Module):
                 text_views=inputs.text_views[:, :1],
             )
         reading = self.reader(inputs)
-        memory, views, present = self._memory(reading, inputs), self._views(inputs, one_view), inputs.object_mask
-
-        shapes, pairs = reading.objects[:, None], reading.pairs[:, None].relu()
+        memory = self.memory(reading, inputs)
+        shapes = reading.objects[:, None]
         for block in self.shared:
-            shapes = block(shapes, pairs, present, memory)
+            shapes = block(shapes, reading.pairs[:, None].relu(), inputs.object_mask, memory)
+        return self.in_views(inputs, reading, memory, shapes, one_view=one_view)
+
+    def in_views(
+        self,
+        inputs: TensorInputs,
+        reading: Reading,
+        memory: Memory,
+        shapes: Float[Tensor, "b 1 n w"],
+        *,
+        one_view: bool = False,
+    ) -> ViewReferOutput:
+        """Eqs. 4, 5 and 8, on objects that have read the text from no view."""
+        views = self._views(inputs, one_view)
+        present = inputs.object_mask
         states, pairs = self.into_views(shapes, reading, inputs, views)
         block_views = []
         for block, inter_view in zip(self.fusion, self.inter_view, strict=True):
@@ -122,7 +139,7 @@ class ViewRefer(nn.Module):
             joint, views.headings, found, scores.anchors, faces_viewer, shapes[:, 0], by_block, reading
         )
 
-    def _memory(self, reading: Reading, inputs: TensorInputs) -> Memory:
+    def memory(self, reading: Reading, inputs: TensorInputs) -> Memory:
         """All the texts as one sequence, each tagged with its view and given Eq. 7's context."""
         text = reading.text + inputs.text_views[..., None, None] * self.opposite_tag
         if self.config.view_guided_context:

@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor
 
 from vantage3d.grounding.interface import NetworkOutputs
-from vantage3d_training.models.vppnet.network import VppNet, VppNetConfig
+from vantage3d_training.models.vppnet.network import VppNet, VppNetConfig, VppNetOutput
 from vantage3d_training.samples.batches import TensorInputs
 
 
@@ -15,7 +15,10 @@ def build(config: Mapping[str, Any]) -> VppNet:
 
 
 def predict(network: VppNet, inputs: TensorInputs) -> NetworkOutputs[Tensor]:
-    output = network(inputs)
+    return served(network(inputs))
+
+
+def served(output: VppNetOutput) -> NetworkOutputs[Tensor]:
     return NetworkOutputs(
         objects=output.objects,
         found=output.found,

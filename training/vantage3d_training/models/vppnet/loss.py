@@ -5,19 +5,18 @@ from torch import Tensor, nn
 
 from vantage3d_training.models.layers.losses import UniformRepresentation, reader_losses, soft_cross_entropy
 from vantage3d_training.models.layers.overlap import box_l1, generalised_iou
-from vantage3d_training.models.vppnet.network import VppNetOutput
-from vantage3d_training.models.vppnet.recipe import VppNetRecipe
+from vantage3d_training.models.vppnet.network import VppNetConfig, VppNetOutput
 from vantage3d_training.samples.batches import TensorInputs
 from vantage3d_training.samples.targets import TableTargets
 
 
 class VppNetLoss(nn.Module):
-    def __init__(self, recipe: VppNetRecipe, classes: int, instances: int) -> None:
+    def __init__(self, config: VppNetConfig, uniform_width: int, classes: int, instances: int) -> None:
         super().__init__()
-        self.has_viewpoint = recipe.network.viewpoint_prediction
+        self.has_viewpoint = config.viewpoint_prediction
         self.uniform = None
-        if recipe.network.uniform_representation:
-            self.uniform = UniformRepresentation(recipe.network.width, recipe.uniform_width, classes, instances)
+        if config.uniform_representation:
+            self.uniform = UniformRepresentation(config.width, uniform_width, classes, instances)
 
     def forward(self, inputs: TensorInputs, output: VppNetOutput, targets: TableTargets[Tensor]) -> dict[str, Tensor]:
         def at_target(values: Tensor) -> Tensor:

@@ -169,8 +169,10 @@ class VppNet(nn.Module):
         encoding = self.encode(inputs)
         return self.decode(inputs, encoding, *self.hypotheses(encoding))
 
-    def encode(self, inputs: TensorInputs) -> Encoding:
-        reading = self.reader(replace(inputs, words=inputs.words[:, :1], word_mask=inputs.word_mask[:, :1]))
+    def encode(self, inputs: TensorInputs, reading: Reading | None = None) -> Encoding:
+        """It reads the first text alone. A `reading` of all the texts may be passed in, where another head needs it."""
+        if reading is None:
+            reading = self.reader(replace(inputs, words=inputs.words[:, :1], word_mask=inputs.word_mask[:, :1]))
         memory, present = Memory(reading.text[:, 0], reading.text_present[:, 0], reading.mentions), inputs.object_mask
         states, pairs = self.into_room(reading.objects[:, None], reading, inputs, _from_the_middle(inputs))
         tokens, predictions = self.tokens + self.bounds(inputs.half_extent.log())[:, None], []

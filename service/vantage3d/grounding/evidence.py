@@ -1,0 +1,142 @@
+"""The decider's inputs: what the reader, the geometry and the networks each make of every candidate."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.grounding.ensemble import CombinedOutputs
+from vantage3d.grounding.question import Shortlisted
+from vantage3d.grounding.resolution.index import SceneIndex
+from vantage3d.grounding.resolution.landmarks import CLOSE
+from vantage3d.grounding.resolution.pairs import Pairs
+from vantage3d.grounding.resolution.resolver import Resolution
+from vantage3d.grounding.resolution.verdict import FAMILIES
+from vantage3d.language.literal import stems
+
+Array = TypeVar("Array")
+
+FEATURES_VERSION = 1
+"""Raised whenever these features, or the geometry behind them, change so that an older decider would misread them."""
+
+_MOST_CANDIDATES = 24
+_LINKED = 0.1
+
+TERMS = (
+    *("link", "fit", "networks", "same"),
+    *(f"{family}_truth" for family in FAMILIES),
+    *(f"{family}_preference" for family in FAMILIES),
+)
+"""Of each candidate, from 0 to 1. Each is a reason for it, and the decider weighs their logarithms."""
+HINTS = (
+    *("relative_link", "fits", "is_read", "sureness", "relevance"),
+    *("other_target", "landmark", "structure", "chroma", "closeness"),
+)
+"""Also from 0 to 1."""
+SENTENCE = (
+    *("request", "exactness", "doubt", "found_margin", "unsure_share", "words", "mentions", "constraints"),
+    *("one", "any", "all", "need", "has_noun", "is_known", "missing_known", "missing_unknown"),
+    *("lacks_viewpoint", "has_pose", "of_its_kind", "fitting", "objects", "unlike_targets"),
+)
+
+
+@dataclass(frozen=True)
+class DeciderInputs(Generic[Array]):
+    """One question, with each field's axes. A batch has one axis more, and zeros pad it."""
+
+    terms: Annotated[Array, "candidates terms"]
+    hints: Annotated[Array, "candidates hints"]
+    candidate_mask: Annotated[Array, "candidates"]
+    sentence: Annotated[Array, "sentence"]
+
+
+def gather_evidence(shortlisted: Shortlisted, outputs: CombinedOutputs) -> tuple[Ints, DeciderInputs[NDArray[Any]]]:
+    """The rows of the candidates, which are those that the networks read or that fit best, and their evidence."""
+    resolution = shortlisted.resolution
+    room = shortlisted.question.room
+    assert resolution is not None and room.index is not None
+    target = resolution.target
+    is_offered = ~shortlisted.objects.table.is_context
+    read = shortlisted.rows[is_offered]
+    fits = target.fits
+    best = np.argsort(-(fits + 0.01 * target.links), kind="stable")[:_MOST_CANDIDATES]
+    rows = np.union1d(read, target.rows[best[target.links[best] > 0]])
+
+    def spread(values: Floats, own_rows: Ints = target.rows, elsewhere: float = 0) -> Floats:
+        """Values of some of the room's objects, as those of the candidates."""
+        every = np.full((*values.shape[:-1], len(room.objects)), elsewhere, dtype=np.float32)
+        every[..., own_rows] = values
+        return every[..., rows]
+
+    links = spread(target.links)
+    own_fits = spread(fits)
+    landmarks = [
+        spread(each.links, each.rows) for mention, each in resolution.mentions.items() if mention.role != "target"
+    ]
+    terms = [
+        links,
+        own_fits / max(fits.max(), 1e-9),
+        spread(outputs.probabilities[is_offered], read),
+        spread(target.is_same),
+        *spread(target.truths, elsewhere=1),
+        *spread(target.preferences, elsewhere=1),
+    ]
+    hints = [
+        links / max(target.links.max(), 1e-3),
+        own_fits,
+        spread(np.ones(len(read)), read),
+        room.objects.probabilities[rows].max(axis=1),
+        shortlisted.relevance[rows],
+        resolution.other_targets[rows],
+        np.max([np.zeros(len(rows)), *landmarks], axis=0),
+        room.index.structure[rows],
+        np.nan_to_num(np.ptp(room.objects.table.colors[rows], axis=1)) / 255,
+        _closeness(resolution, room.index, rows),
+    ]
+    sentence = _sentence(shortlisted, resolution, outputs, fits).astype(np.float32)
+    by_term, by_hint = (np.array(each, dtype=np.float32).T for each in (terms, hints))
+    return rows, DeciderInputs[NDArray[Any]](by_term, by_hint, np.ones(len(rows), dtype=bool), sentence)
+
+
+def _closeness(resolution: Resolution, index: SceneIndex, rows: Ints) -> Floats:
+    """To the farthest of the landmarks that each should be at. It tells a loose description from a false one."""
+    farthest = np.zeros(len(rows))
+    for constraint in resolution.target.naming.constraints:
+        landmark = resolution.mentions.get(constraint.landmarks[0]) if constraint.landmarks else None
+        if landmark is not None and constraint.relation in CLOSE and landmark.links.max() > _LINKED:
+            gaps = Pairs.nearby(index.layout, rows, landmark.rows[landmark.links > _LINKED]).gaps
+            farthest = np.maximum(farthest, gaps.min(axis=1))
+    return np.exp(-farthest)
+
+
+def _sentence(shortlisted: Shortlisted, resolution: Resolution, outputs: CombinedOutputs, fits: Floats) -> Floats:
+    """Each is of the order of one."""
+    question = shortlisted.question
+    parse = resolution.parse
+    naming = resolution.target.naming
+    missing = [resolution.mentions[mention].naming.is_known for mention in resolution.missing]
+    values = [
+        np.tanh(parse.request_logit / 4),
+        np.tanh(parse.exactness_logit / 5),
+        parse.doubt,
+        np.tanh(outputs.found_margin / 4),
+        question.room.unsure_share,
+        np.log(len(question.texts[0].split())) - 2,
+        np.log(len(parse.mentions)),
+        np.log1p(len(naming.constraints)),
+        *parse.number_probabilities,
+        0 if parse.target.needs is None else parse.target.needs.sum(),
+        bool(naming.noun),
+        naming.is_known,
+        any(missing),
+        not all(missing),
+        min(1, resolution.lacks_viewpoint),
+        question.pose is not None,
+        np.log1p(min(resolution.target.links.sum(), 30)),
+        np.log1p(min(fits.sum(), 30)),
+        np.log(min(len(question.room.objects), 100) / 30),
+        len({stems(each.name)[-1] for each in parse.with_role("target") if each.form == "name"}) > 1,
+    ]
+    return np.array(values, dtype=float)

@@ -1,0 +1,1 @@
+"""A sentence's tree, run against a scene: how well each object fits each mention, by names and by geometry."""

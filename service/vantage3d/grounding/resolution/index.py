@@ -1,0 +1,120 @@
+"""All that sentences may ask of one scene's objects, worked out once."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import softmax
+
+from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.grounding.resolution.colors import Palette
+from vantage3d.grounding.resolution.layout import Layout
+from vantage3d.grounding.resolution.pairs import Pairs
+from vantage3d.language.linker import Linker, link
+from vantage3d.language.literal import stem
+from vantage3d.language.quantities import find_measures, whole_number
+from vantage3d.language.words import plain_name
+from vantage3d.scene.object_features import ObjectFeatures
+
+STRUCTURE = ("wall", "floor", "ceiling")
+"""Every room has these, whether or not its objects list them."""
+
+_TOKEN = re.compile(r"[^\W\d_]+|\d+")
+_UNITS = frozenset({"mm", "cm", "m", "inch", "ft", "ml", "l", "litre", "liter"})
+_KEPT_NAMES = 64
+_VOTE_SHARPNESS = 2.5
+_NEIGHBOURHOOD = 2.0
+"""Metres over which furniture says what room it is."""
+
+
+@lru_cache(maxsize=4096)
+def noun_of(text: str) -> str:
+    """A label or a mention as the linker takes it: `Shelf B` and `bin A3` are a shelf and a bin."""
+    first, *others = plain_name(text).split()
+    if first in _UNITS and others:  # `13 mm wrench`
+        first, *others = others
+    return " ".join([first, *(word for word in others if len(word) > 1)])
+
+
+@lru_cache(maxsize=4096)
+def tokens_of(text: str) -> frozenset[str]:
+    """Its words' stems, its letters, and its numbers in digits: `bin_07` has what "bin seven" has."""
+    words = {*_TOKEN.findall(text.lower()), *plain_name(text).split()} - {"object", "s"}
+    return frozenset(stem(word) if (number := whole_number(word)) is None else str(number) for word in words)
+
+
+class SceneIndex:
+    """Row for row with `objects`. Safe to share between threads."""
+
+    def __init__(self, linker: Linker, palette: Palette, objects: ObjectFeatures, labels: Sequence[str]) -> None:
+        """`labels` are as the caller spelled them."""
+        self.linker = linker
+        self.objects = objects
+        self.labels = labels
+        self._palette = palette
+        self._names = linker.names([noun_of(name) for name in objects.names])
+        self._links: dict[str, Floats] = {}
+        self.descriptions: dict[int, str | None] = {}
+        """By row, those that have been asked for."""
+        self.structure = self._by_object(link(linker.names(STRUCTURE), self._names)[:, 1].max(axis=0))
+        """That each is a wall, a floor or a ceiling."""
+        self.room_names, self.named_rooms = np.unique(_every_room(objects), return_inverse=True)
+        self.layout = Layout.of(objects, self.structure > 0.5, self.named_rooms)
+
+    def __len__(self) -> int:
+        return len(self.objects)
+
+    @property
+    def has_rooms(self) -> bool:
+        return bool(self.room_names[0])
+
+    def kind(self, noun: str) -> Floats:
+        """`(2, n)` that each object would do for one who asks by this noun, and that it is just that."""
+        links = self._links.get(noun)
+        if links is None:
+            if len(self._links) >= _KEPT_NAMES:
+                self._links.clear()
+            links = self._links[noun] = link(self.linker.names([noun]), self._names)[0]
+        return np.asarray(links @ self.objects.probabilities.T)
+
+    def serves(self, needs: Floats) -> Floats:
+        """That each object serves the need, of which these are the probabilities."""
+        return self._by_object(self._names.vectors.needs @ needs)
+
+    def says(self, values: Floats) -> Floats:
+        """That each label states one of these values."""
+        return self._by_object((self._names.vectors.values * values).max(axis=1))
+
+    @cached_property
+    def colors(self) -> Floats:
+        """`(n, colour words)` NaN for an object with no colour."""
+        return self._palette.fits(self.objects.table.colors)
+
+    @cached_property
+    def stated_sizes(self) -> Floats:
+        """The measure that each label states, as `13 mm wrench` does; NaN where it has none."""
+        return np.array([next((each.amount for each in find_measures(label)), np.nan) for label in self.labels])
+
+    def room_types(self, rows: Ints) -> Floats:
+        """`(rows, types)` in what type of room each is, by the furniture round it."""
+        votes = np.log(self._by_object(self._names.vectors.found_in) + 0.02)
+        pairs = Pairs.nearby(self.layout, rows, np.arange(len(self)))
+        says = np.sqrt(self.layout.sides.max(axis=1).clip(max=1)) * (1 - self.structure)
+        weights = (np.exp(-np.square(pairs.apart / _NEIGHBOURHOOD)) * says[pairs.others])[..., None]
+        totals = (weights * votes[pairs.others]).sum(axis=1) / (weights.sum(axis=1) + 1)
+        return np.asarray(softmax(_VOTE_SHARPNESS * totals, axis=1))
+
+    def _by_object(self, by_name: Floats) -> Floats:
+        return np.asarray(self.objects.probabilities @ by_name, dtype=float)
+
+
+def _every_room(objects: ObjectFeatures) -> np.ndarray:
+    """An object with no room of its own is in that of the nearest which has one."""
+    rooms = objects.table.rooms
+    given = np.flatnonzero(rooms != "")
+    if len(given) in (0, len(rooms)):
+        return rooms
+    places = objects.boxes[:, :3] * (1, 1, 3)
+    return np.where(rooms != "", rooms, rooms[given[KDTree(places[given]).query(places)[1]]])

@@ -1,0 +1,139 @@
+"""Where a scene's objects are: on which storey, in which room, and how far from the walls."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from vantage3d.geometry.arrays import Bools, Floats, Ints
+from vantage3d.scene.object_features import ObjectFeatures
+
+DIRECTIONS = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
+STAIRS = 10.0
+"""Metres that each storey between two things adds to their distance."""
+
+_LEAST_STOREY = 2.2
+_LEVEL = 0.2
+"""Things whose bottoms are so near stand on one floor."""
+_FURNITURE_HEIGHT = 0.35
+_TALL_FURNITURE = 0.7
+_HANGING = 0.3
+"""What reaches so far below a floor may still be of its storey."""
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """Someone from whom things are left, right, near or far. In the room's own axes."""
+
+    place: Floats
+    """`(2,)`"""
+    gaze: Floats
+    """`(2,)` of unit length."""
+    storey: int
+    is_placed: bool = True
+    """Otherwise only the gaze is known, and the place is a guess."""
+
+    @property
+    def right(self) -> Floats:
+        return right_of(self.gaze)
+
+
+def right_of(gazes: Floats) -> Floats:
+    return np.asarray(gazes[..., ::-1] * (1, -1))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Row for row with a room's objects, in its own axes."""
+
+    centers: Floats
+    sizes: Floats
+    """Of each box's hull along those axes."""
+    sides: Floats
+    """`(n, 3)` each box's own longer side, shorter side and height."""
+    floors: Floats
+    """The height of each storey's floor, rising."""
+    storeys: Ints
+    rooms: Ints
+    """Objects with one number are of one storey and, as far as the caller said, of one room."""
+    bounds: Floats
+    """`(rooms, 4)` how far each room reaches along each of `DIRECTIONS`."""
+    walls: Ints
+
+    @classmethod
+    def of(cls, objects: ObjectFeatures, is_structure: Bools, room_names: Ints) -> Self:
+        """`room_names` has a number for each object's."""
+        centers, sizes = np.hsplit(objects.boxes.astype(float), 2)
+        given = objects.table.sizes
+        sides = np.column_stack([given[:, :2].max(axis=1), given[:, :2].min(axis=1), given[:, 2]]).clip(min=1e-3)
+        floors = _floors(centers, sizes, is_structure)
+        storeys = _storeys_at(floors, centers[:, 2] - sizes[:, 2] / 2)
+        rooms = np.unique(room_names * len(floors) + storeys, return_inverse=True)[1]
+        bounds = np.full((rooms.max() + 1, 4), -np.inf)
+        np.maximum.at(bounds, rooms, _reaches(centers, sizes))
+        is_wall = is_structure & (sizes[:, 2] > 1) & (sizes[:, :2].min(axis=1) < 0.6)
+        return cls(centers, sizes, sides, floors, storeys, rooms, bounds, np.flatnonzero(is_wall))
+
+    def storey_at(self, height: float | None) -> int:
+        return 0 if height is None else int(_storeys_at(self.floors, np.array(height)))
+
+    def elevations(self, rows: Ints) -> Floats:
+        """Of each bottom, above its own floor."""
+        return np.asarray(self.centers[rows, 2] - self.sizes[rows, 2] / 2 - self.floors[self.storeys[rows]])
+
+    def room_middles(self, rows: Ints) -> Floats:
+        bounds = self.bounds[self.rooms[rows]]
+        return np.asarray((bounds[:, :2] - bounds[:, 2:]) / 2)
+
+    def clearances(self, rows: Ints) -> Floats:
+        """`(rows, 4)` from each box to the next wall, or to its room's bounds, along each of `DIRECTIONS`."""
+        reaches = _reaches(self.centers[rows], self.sizes[rows])
+        clearances = self.bounds[self.rooms[rows]] - reaches
+        if len(self.walls):
+            offsets = self.centers[self.walls, :2] - self.centers[rows, None, :2]
+            halves = self.sizes[self.walls, :2] / 2
+            is_abreast = np.tile((np.abs(offsets) < halves + 0.1)[..., ::-1], 2)
+            is_across = np.tile(halves < halves[:, ::-1], 2)
+            is_here = np.equal.outer(self.storeys[rows], self.storeys[self.walls])[..., None]
+            is_ahead = is_abreast & is_across & is_here & (offsets @ DIRECTIONS.T > -0.05)
+            gaps = self.centers[self.walls, :2] @ DIRECTIONS.T - np.tile(halves, 2) - reaches[:, None]
+            clearances = np.minimum(clearances, np.where(is_ahead, gaps, np.inf).min(axis=1))
+        return np.asarray(clearances.clip(min=0))
+
+    def gazes_at_each(self, rows: Ints) -> Floats:
+        """`(rows, 2)` the way in which people look at each thing: toward the wall behind it, and at its broad side."""
+        depths = np.tile(self.sizes[rows, :2], 2)
+        return np.asarray(DIRECTIONS[(self.clearances(rows) + 0.2 * depths).argmin(axis=1)])
+
+    def gaze_at(self, rows: Ints) -> Floats:
+        """`(2,)` the same for several things together: square on to their row, from the side that has more room."""
+        if len(rows) == 1:
+            return np.asarray(self.gazes_at_each(rows)[0])
+        spreads = np.ptp(self.centers[rows, :2], axis=0) + 1e-3
+        depths = np.tile(spreads / spreads.sum(), 2)
+        return np.asarray(DIRECTIONS[(np.tanh(self.clearances(rows).mean(axis=0) / 3) + 2 * depths).argmin()])
+
+
+def _reaches(centers: Floats, sizes: Floats) -> Floats:
+    return np.asarray(centers[:, :2] @ DIRECTIONS.T + np.tile(sizes[:, :2], 2) / 2)
+
+
+def _storeys_at(floors: Floats, heights: Floats) -> Ints:
+    return np.asarray(np.searchsorted(floors[1:], heights + _HANGING))
+
+
+def _floors(centers: Floats, sizes: Floats, is_structure: Bools) -> Floats:
+    """A further floor is where furniture stands high above the last, and on nothing: not on a rack or a wardrobe."""
+    bottoms = centers[:, 2] - sizes[:, 2] / 2
+    tops = bottoms + sizes[:, 2]
+    furniture = np.flatnonzero(~is_structure & (sizes[:, 2] > _FURNITURE_HEIGHT))
+    floors = [float(np.sort(bottoms)[len(bottoms) // 50]) if bottoms.min() < -_LEAST_STOREY else 0.0]
+    for row in furniture[np.argsort(bottoms[furniture])].tolist():
+        if bottoms[row] < floors[-1] + _LEAST_STOREY:
+            continue
+        is_over = (np.abs(centers[furniture, :2] - centers[row, :2]) < sizes[furniture, :2] / 2).all(axis=1)
+        is_held = is_over & (bottoms[furniture] < bottoms[row] - _LEVEL) & (tops[furniture] > bottoms[row] - _LEVEL / 2)
+        level = furniture[np.abs(bottoms[furniture] - bottoms[row]) < _LEVEL]
+        if not is_held.any() and sizes[level, 2].max() > _TALL_FURNITURE:
+            floors.append(float(bottoms[row]))
+    return np.array(floors)

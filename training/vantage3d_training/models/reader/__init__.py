@@ -1,0 +1,1 @@
+"""The reader: a small pretrained encoder that tags the words of a sentence."""
