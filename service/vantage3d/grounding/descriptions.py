@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from vantage3d.geometry.arrays import Floats, Ints
-from vantage3d.grounding.resolution.index import SceneIndex, noun_of
+from vantage3d.grounding.resolution.index import SceneIndex, head_noun, noun_of
 from vantage3d.grounding.resolution.pairs import Pairs
 from vantage3d.grounding.resolution.resolver import Resolver
 from vantage3d.language.parse import Constraint, Mention, Parse, Value
@@ -145,7 +145,7 @@ class _Describer:
     def _distances(self) -> tuple[Ints, Floats, Floats]:
         """The landmarks that are alone of their kind, and how far each is from this object and from each rival."""
         index = self._index
-        nouns = [noun_of(index.labels[row]).split()[-1] for row in self._landmarks.tolist()]
+        nouns = [head_noun(index.labels[row]) for row in self._landmarks.tolist()]
         counts = Counter(nouns)
         others = self._landmarks[np.array([counts[noun] == 1 for noun in nouns], dtype=bool)]
         near = np.argsort(Pairs.of(index.layout, np.array([self._row]), others).gaps[0], kind="stable")

@@ -6,7 +6,7 @@ import numpy as np
 
 from vantage3d.geometry.arrays import Ints
 from vantage3d.grounding.descriptions import describe
-from vantage3d.grounding.resolution.index import SceneIndex, noun_of
+from vantage3d.grounding.resolution.index import SceneIndex, head_noun
 from vantage3d.grounding.resolution.pairs import Pairs
 from vantage3d.grounding.resolution.resolver import Resolution, Resolved
 from vantage3d.grounding.resolution.verdict import strong
@@ -86,7 +86,7 @@ def _message(outcome: Outcome, resolution: Resolution | None, labels: list[str],
     count = len(outcome.matches)
     if outcome.status == "not_found":
         return "I cannot find that." if resolution is None else _refusal(outcome, resolution)
-    kinds = {noun_of(label).split()[-1] for label in labels}
+    kinds = {head_noun(label) for label in labels}
     noun = kinds.pop() if len(kinds) == 1 else "one"
     if outcome.status == "needs_viewpoint":
         return f"Where are you, so that I can tell which {noun} you mean?"

@@ -38,6 +38,11 @@ def noun_of(text: str) -> str:
     return " ".join([first, *(word for word in others if len(word) > 1)])
 
 
+def head_noun(label: str) -> str:
+    """The kind alone: a `red coffee mug 2` is a mug."""
+    return noun_of(label).split()[-1]
+
+
 @lru_cache(maxsize=4096)
 def tokens_of(text: str) -> frozenset[str]:
     """Its words' stems, its letters, and its numbers in digits: `bin_07` has what "bin seven" has."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vantage3d.geometry.arrays import Bools, Floats
-from vantage3d.grounding.resolution.index import SceneIndex, noun_of, tokens_of
+from vantage3d.grounding.resolution.index import SceneIndex, head_noun, noun_of, tokens_of
 from vantage3d.language.literal import stem
 from vantage3d.language.parse import Constraint, Mention, Parse, Value
 
@@ -65,13 +65,9 @@ def _unnamed(index: SceneIndex, mention: Mention, is_allowed: Bools) -> Naming:
     links = 1 - 0.9 * index.structure
     refused = np.flatnonzero(~is_allowed & ~index.objects.table.is_context)
     if len(refused) and mention.role == "target" and (mention.form == "anaphor" or not mention.constraints):
-        nouns = sorted({_last_noun(index.labels[row]) for row in refused.tolist()})
+        nouns = sorted({head_noun(index.labels[row]) for row in refused.tolist()})
         links = np.max([index.kind(noun)[0] for noun in nouns], axis=0)
     return Naming("", links, np.ones(len(index)), mention.constraints)
-
-
-def _last_noun(label: str) -> str:
-    return noun_of(label).split()[-1]
 
 
 def _by_noun(index: SceneIndex, named: Mention, constraints: list[Constraint]) -> Naming:
