@@ -170,7 +170,8 @@ class Grounder:
         given = request.viewpoint
         pose = None if given is None else scene.frame.pose_to_room(given.position, given.direction)
         expansion = expansion or Expansion(expand(request.utterance), "dictionary")
-        question = Question(room, expansion.texts, pose, scene.rows_of(request.exclude) if request.exclude else ())
+        excluded = scene.rows_of(request.exclude) if request.exclude else ()
+        question = Question(room, expansion.texts, pose, excluded, has_llm=self.llm is not None)
         stopwatch.lap("language")
         scene_id = None if stored is None else stored.scene_id
         return PendingAnswer(request, scene, scene_id, expansion, model, question, stopwatch)

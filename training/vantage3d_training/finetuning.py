@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from vantage3d.errors import InvalidInput, ModelStoreError
+from vantage3d.grounding.catalogue import network_entry
 from vantage3d.inference.store import Entry, ModelStore
 from vantage3d.language.lexicon import Lexicon
 from vantage3d.language.linker import VOCABULARY_FILE
@@ -72,7 +74,7 @@ def finetune(
             licence=", ".join(sorted({entry.manifest.licence, licence_of(data)})),
         )
 
-    for entry in _grounders(store):
+    for entry in {each.folder: each for each in map(partial(network_entry, store), _grounders(store))}.values():
         architecture = registry.architecture_of(entry)
         if not architecture.can_fine_tune:
             raise InvalidInput(
@@ -110,7 +112,7 @@ def _adopt(stage: Stage, entry: Entry, runs: Path) -> None:
 
 
 def _decider(store: ModelStore) -> Entry | None:
-    return next((each for each in store.members(_grounders(store)[0]) if each.manifest.kind == "decider"), None)
+    return store.optional_member(_grounders(store)[0], "decider")
 
 
 def _grounders(store: ModelStore) -> list[Entry]:

@@ -10,7 +10,8 @@ from vantage3d.grounding.ensemble import Calibration
 from vantage3d.grounding.features import Featurizer
 from vantage3d.grounding.interface import GroundingInputs, NetworkOutputs
 from vantage3d.grounding.interpreter import Interpreter
-from vantage3d.grounding.model import GroundingModel, Member
+from vantage3d.grounding.members import Graph, Member
+from vantage3d.grounding.model import GroundingModel
 from vantage3d.inference.sessions import Device, open_network
 from vantage3d.inference.store import Entry, ModelStore
 from vantage3d.language.lexicon import Lexicon
@@ -31,6 +32,11 @@ def open_models(store: ModelStore, *, device: Device = "cpu", threads: int = 1) 
     return {entry.name: opener.model(entry) for entry in entries}
 
 
+def network_entry(store: ModelStore, grounder: Entry) -> Entry:
+    """The entry that holds a grounder's weights."""
+    return store.optional_member(grounder, "reasoner") or grounder
+
+
 class _Opener:
     def __init__(self, store: ModelStore, device: Device, threads: int) -> None:
         self._store = store
@@ -42,28 +48,38 @@ class _Opener:
         networks = self._store.members(entry) if entry.manifest.kind == "ensemble" else [entry]
         if not networks or any(network.manifest.kind != "grounder" for network in networks):
             raise ModelStoreError(f"{entry.folder} is an ensemble, so its members must be grounders.")
-        members = {network.name: self._once(network.folder, self._member, network) for network in networks}
+        members = {network.name: self._member(network) for network in networks}
         labeller = self._store.member(networks[0], "labeller")
-        samplings = sorted({str(member.featurizer.sampling) for member in members.values()})
-        deciders = [member for member in self._store.members(networks[0]) if member.manifest.kind == "decider"]
-        interpreter, decider = self._once(deciders[0].folder, self._stages, deciders[0]) if deciders else (None, None)
+        samplings = sorted({str(member.graph.featurizer.sampling) for member in members.values()})
+        pinned = self._store.optional_member(networks[0], "decider")
+        interpreter, decider = self._once(pinned.folder, self._stages, pinned) if pinned else (None, None)
         return GroundingModel(
             entry=entry,
             members=members,
             calibration=_calibration(entry, list(members)),
             labeller=self._once(labeller.folder, self._labeller, labeller),
-            room_key=f"{labeller.checksum} {samplings} {[each.checksum for each in deciders]}",
+            room_key=f"{labeller.checksum} {samplings} {pinned and pinned.checksum}",
             interpreter=interpreter,
             decider=decider,
         )
 
     def _member(self, entry: Entry) -> Member:
+        """A grounder that pins a reasoner is one of its heads, and has no network of its own."""
+        _check_signature(entry)
+        owner = network_entry(self._store, entry)
+        outputs = {
+            name: name if owner is entry else spec.tensor or name for name, spec in entry.manifest.outputs.items()
+        }
+        if lacking := [name for name in outputs.values() if name not in owner.manifest.outputs]:
+            raise ModelStoreError(f"{entry.folder} declares '{lacking[0]}', which {owner.folder} does not give.")
+        return Member(self._once(owner.folder, self._graph, owner), outputs)
+
+    def _graph(self, entry: Entry) -> Graph:
         manifest = entry.manifest
         entry.check_features(FEATURES_VERSION)
-        _check_signature(entry)
         text = self._store.member(entry, "text")
         lexicon = self._once(text.folder, Lexicon.open, text)
-        return Member(
+        return Graph(
             network=open_network(entry, device=self._device, threads=self._threads, shares_memory=True),
             featurizer=Featurizer.declared(lexicon, manifest.inputs, manifest.config, entry.read),
             is_batched=all(spec.shape[:1] != [1] for spec in manifest.inputs.values()),

@@ -35,6 +35,8 @@ class Featurizer:
     """Where it reads `tokens`."""
     sampling: Sampling | None = None
     """Where it reads `points`."""
+    reads_rewrites: bool = True
+    """Whether it gains from the phrase dictionary's texts. An LLM's are always read."""
 
     @classmethod
     def declared(
@@ -47,7 +49,13 @@ class Featurizer:
             tokenizer.no_padding()
             tokenizer.no_truncation()
         sampling = Sampling.from_dict(config["sampling"]) if "points" in inputs else None
-        return cls(lexicon, config.get("most_objects", MAX_OBJECTS), tokenizer, sampling)
+        return cls(
+            lexicon, config.get("most_objects", MAX_OBJECTS), tokenizer, sampling, config.get("reads_rewrites", True)
+        )
+
+    def worth_reading(self, texts: Sequence[str], has_llm: bool = False) -> Sequence[str]:
+        """Of an utterance's expansion."""
+        return texts if has_llm or self.reads_rewrites else texts[:1]
 
     def __call__(
         self, objects: ObjectFeatures, texts: Sequence[str], pose: Pose | None = None, points: PointSets | None = None

@@ -2,46 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Ints
 from vantage3d.grounding.decider import Decider, Judgement
 from vantage3d.grounding.ensemble import Calibration, CombinedOutputs, combine
 from vantage3d.grounding.features import Featurizer
-from vantage3d.grounding.interface import NetworkOutputs, Outputs
+from vantage3d.grounding.interface import Outputs
 from vantage3d.grounding.interpreter import Interpreter, resolve
+from vantage3d.grounding.members import Member, run_members
 from vantage3d.grounding.point_sets import PointSets
 from vantage3d.grounding.prediction import Prediction
 from vantage3d.grounding.question import Question, Shortlisted
 from vantage3d.grounding.room import Room
 from vantage3d.grounding.shortlist import by_meaning, by_words, relevance
-from vantage3d.inference.padding import present_fields, stack
-from vantage3d.inference.sessions import Network
 from vantage3d.inference.store import Entry
 from vantage3d.language.parse import Parse
 from vantage3d.scene.labeller import Labeller
 from vantage3d.scene.scene import KeptPoints
 from vantage3d.scene.table import ObjectTable
-
-
-@dataclass(frozen=True)
-class Member:
-    """One network of a model."""
-
-    network: Network
-    featurizer: Featurizer
-    is_batched: bool
-    """Otherwise its manifest fixes the batch at one question."""
-
-    def run(self, questions: Sequence[Shortlisted]) -> list[Outputs]:
-        inputs = [question.inputs[self.featurizer] for question in questions]
-        outputs = []
-        for batch in [inputs] if self.is_batched else [[one] for one in inputs]:
-            arrays = self.network(present_fields(stack(batch)))
-            outputs += [
-                NetworkOutputs(**{name: array[row] for name, array in arrays.items()}) for row in range(len(batch))
-            ]
-        return outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +41,7 @@ class GroundingModel:
     def prepare(
         self, table: ObjectTable, structure: ObjectTable | None = None, points: KeptPoints | None = None
     ) -> Room:
-        samplings = {member.featurizer.sampling for member in self.members.values()}
+        samplings = {featurizer.sampling for featurizer in self._featurizers}
         return Room.prepare(self.labeller, table, structure, points, filter(None, samplings), self.interpreter)
 
     def predict(self, questions: Sequence[Question]) -> list[Prediction]:
@@ -77,8 +57,7 @@ class GroundingModel:
 
     def run(self, questions: Sequence[Shortlisted]) -> list[dict[str, Outputs]]:
         """For each question, each network's outputs."""
-        by_member = [member.run(questions) for member in self.members.values()]
-        return [dict(zip(self.members, outputs, strict=True)) for outputs in zip(*by_member, strict=True)]
+        return run_members(self.members, questions)
 
     def combined(self, shortlisted: Shortlisted, outputs: Mapping[str, Outputs]) -> CombinedOutputs:
         return combine(outputs, self.calibration, len(shortlisted.rows), shortlisted.question.room.unsure_share)
@@ -91,9 +70,13 @@ class GroundingModel:
             judgements = self.decider.judge(questions, combined)
         return list(map(Prediction.of, questions, combined, judgements))
 
+    @cached_property
+    def _featurizers(self) -> list[Featurizer]:
+        return list(dict.fromkeys(member.graph.featurizer for member in self.members.values()))
+
     def _shortlisted(self, question: Question, parse: Parse | None) -> Shortlisted:
         room = question.room
-        featurizers = list(dict.fromkeys(member.featurizer for member in self.members.values()))
+        featurizers = self._featurizers
         named = relevance(featurizers[0].lexicon, room.objects, question.texts[0])
         is_allowed = question.is_allowed
         if not is_allowed.any():  # an answer still has a best guess
@@ -107,7 +90,13 @@ class GroundingModel:
             rows = by_meaning(resolution, room.index, named, is_allowed)
         objects = room.objects.take(rows).with_context(~is_allowed[rows])
         inputs = {
-            each: each(objects, question.texts, question.pose, self._points(room, each, rows)) for each in featurizers
+            each: each(
+                objects,
+                each.worth_reading(question.texts, question.has_llm),
+                question.pose,
+                self._points(room, each, rows),
+            )
+            for each in featurizers
         }
         return Shortlisted(question, resolution, named, rows, objects, inputs)
 

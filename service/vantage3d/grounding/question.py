@@ -25,6 +25,8 @@ class Question:
     """In the room frame."""
     excluded: tuple[int, ...] = ()
     """Rows of the room's table that are not the answer."""
+    has_llm: bool = False
+    """Whether an LLM was asked for the texts. The same for all the questions of a batch."""
 
     @property
     def is_allowed(self) -> Bools:

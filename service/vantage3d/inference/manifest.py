@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 FORMAT_VERSION = 2
 
-Kind = Literal["text", "labeller", "reader", "linker", "decider", "grounder", "ensemble", "detector"]
+Kind = Literal["text", "labeller", "reader", "linker", "decider", "reasoner", "grounder", "ensemble", "detector"]
 """Members come before the kinds that may pin them."""
 Runtime = Literal["onnx", "torchscript"]
 

@@ -100,10 +100,17 @@ class ModelStore:
 
     def member(self, entry: Entry, kind: Kind) -> Entry:
         """The one entry of a kind that `entry` pins."""
+        member = self.optional_member(entry, kind)
+        if member is None:
+            raise ModelStoreError(f"{entry.folder} needs one {kind} among its members, and has 0.")
+        return member
+
+    def optional_member(self, entry: Entry, kind: Kind) -> Entry | None:
+        """The same, or `None` where it pins none."""
         members = [member for member in self.members(entry) if member.manifest.kind == kind]
-        if len(members) != 1:
+        if len(members) > 1:
             raise ModelStoreError(f"{entry.folder} needs one {kind} among its members, and has {len(members)}.")
-        return members[0]
+        return next(iter(members), None)
 
     def add(self, name: str, manifest: Manifest, contents: Mapping[str, bytes]) -> Entry:
         """Write the next version of `name`. Its manifest comes last, so a reader never sees half of it."""

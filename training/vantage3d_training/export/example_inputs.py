@@ -34,8 +34,8 @@ def grounder_examples(featurizer: Featurizer) -> list[Tensors]:
     rng = np.random.default_rng(0)
     most = None if featurizer.sampling is None else 1
     return [
-        _batch([_question(featurizer, _table(count, rng), text, rng) for count, text in each[:most]])
-        for each in _BATCHES
+        _batch([_question(featurizer, _table(count, rng), text, number % 2 == 0, rng) for count, text in each[:most]])
+        for number, each in enumerate(_BATCHES)
     ]
 
 
@@ -58,7 +58,7 @@ def _table(count: int, rng: np.random.Generator) -> ObjectTable:
     ).numbered()
 
 
-def _question(featurizer: Featurizer, table: ObjectTable, text: str, rng: np.random.Generator) -> Inputs:
+def _question(featurizer: Featurizer, table: ObjectTable, text: str, has_llm: bool, rng: np.random.Generator) -> Inputs:
     objects = ObjectFeatures.of(table)
     sets = None
     if featurizer.sampling is not None:
@@ -66,7 +66,8 @@ def _question(featurizer: Featurizer, table: ObjectTable, text: str, rng: np.ran
         points = table.centers[owners] + table.sizes[owners] * rng.uniform(-0.5, 0.5, (len(owners), 3))
         cloud = Cloud(points, table.colors[owners].astype(np.uint8))
         sets = featurizer.sampling.of(objects, KeptPoints(cloud, owners), rng)
-    return featurizer(objects, expand(text), Pose(0.5, -1, 2) if text.endswith(" me") else None, sets)
+    texts = featurizer.worth_reading(expand(text), has_llm)
+    return featurizer(objects, texts, Pose(0.5, -1, 2) if text.endswith(" me") else None, sets)
 
 
 def ragged_mask(batch: int, length: int) -> torch.Tensor:

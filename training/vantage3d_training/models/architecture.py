@@ -54,18 +54,40 @@ class Architecture(Generic[OwnRecipe]):
     recipe: OwnRecipe
     build: Callable[[Mapping[str, Any]], nn.Module]
     """An untrained network, from a manifest's `config`, with no download."""
-    predict: Callable[[Any, TensorInputs], NetworkOutputs[Tensor]]
-    """What is exported: only the outputs that an answer needs."""
+    predict: Callable[[Any, TensorInputs], Any]
+    """What is exported: the `NetworkOutputs` that an answer needs, or a tuple with those of each of its `heads`."""
     train: Callable[[OwnRecipe, "GrounderRun"], None]
     can_fine_tune: bool = False
+    heads: tuple[str, ...] = ()
+    """Each is a grounder of the store, and the network itself then is none."""
+
+    @property
+    def grounders(self) -> tuple[str, ...]:
+        return self.heads or (self.model,)
+
+    def by_prefix(self, network: nn.Module, inputs: TensorInputs) -> dict[str, NetworkOutputs[Tensor]]:
+        """Each grounder's outputs, by what their names in the graph begin with."""
+        outputs = self.predict(network, inputs)
+        return dict(zip(map(prefix_of, self.heads), outputs, strict=True)) if self.heads else {"": outputs}
 
     def exportable(self, network: nn.Module, featurizer: Featurizer) -> Exportable:
         def run(tensors: Tensors) -> Tensors:
             undeclared: dict[str, Any] = dict.fromkeys(TABLE_INPUTS)
-            return present_fields(self.predict(network, GroundingInputs(**undeclared | dict(tensors))))
+            by_prefix = self.by_prefix(network, GroundingInputs(**undeclared | dict(tensors)))
+            return {
+                prefix + name: tensor
+                for prefix, each in by_prefix.items()
+                for name, tensor in present_fields(each).items()
+            }
 
         examples = [{name: example[name] for name in self.inputs} for example in grounder_examples(featurizer)]
-        return Exportable(network, run, examples, field_axes(GroundingInputs), field_axes(NetworkOutputs))
+        prefixes = ["", *map(prefix_of, self.heads)]
+        axes = {prefix + name: own for prefix in prefixes for name, own in field_axes(NetworkOutputs).items()}
+        return Exportable(network, run, examples, field_axes(GroundingInputs), axes)
+
+
+def prefix_of(head: str) -> str:
+    return f"{head}_"
 
 
 @dataclass(frozen=True)
@@ -83,11 +105,12 @@ class GrounderTask(loop.Task):
     def __init__(self, architecture: Architecture[Any], network: nn.Module) -> None:
         super().__init__()
         self.network: Any = network
-        self._predict = architecture.predict
+        self._predict = architecture.by_prefix
 
     def validate(self, batch: Batch) -> dict[str, Tensor]:
         inputs, targets = batch.tensors()
-        log_probabilities = self._predict(self.network, inputs).objects
+        by_head = [each.objects for each in self._predict(self.network, inputs).values()]
+        log_probabilities = torch.stack(by_head).mean(dim=0).log_softmax(dim=-1)
         is_right = targets.target.gather(1, log_probabilities.argmax(dim=1, keepdim=True))
         return {"accuracy": is_right, "nll": -(log_probabilities * targets.target).sum(dim=1)}
 

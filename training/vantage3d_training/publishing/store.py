@@ -128,7 +128,9 @@ def _in_form(entry: Entry, store: ModelStore, runtime: Runtime) -> tuple[Manifes
     files = entry.read_all()
     if manifest.runtime == runtime or manifest.kind == "text":
         return manifest, files
-    networks = {} if manifest.kind == "ensemble" else _rebuilt(entry, store)
+    if not files:  # an ensemble, or a head
+        return manifest.model_copy(update={"runtime": runtime, "accuracy": {}}), files
+    networks = _rebuilt(entry, store)
     kept = {filename: content for filename, content in files.items() if filename not in networks}
     converted = manifest.model_copy(update={**declaration(networks, runtime), "accuracy": {}})
     return converted, kept | network_files(networks, runtime)

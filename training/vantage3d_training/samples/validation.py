@@ -56,7 +56,8 @@ def validation_batches(corpus: Corpus, featurizer: Featurizer, data: Path) -> Se
         rows = by_words(
             objects, relevance(featurizer.lexicon, objects, said.text), said.speaker, featurizer.most_objects
         )
-        inputs = featurizer(objects.take(rows), expand(said.text), said.speaker, sets and sets.take(rows))
+        texts = featurizer.worth_reading(expand(said.text))
+        inputs = featurizer(objects.take(rows), texts, said.speaker, sets and sets.take(rows))
         target = np.pad(rows == said.target, (0, len(inputs.boxes) - len(rows)))
         samples.append((inputs, ObjectTargets(target.astype(np.float32))))
     samples.sort(key=lambda sample: len(sample[0].boxes))

@@ -15,4 +15,5 @@ ARCHITECTURE = Architecture(
     predict=predict,
     train=train,
     can_fine_tune=True,
+    heads=("viewrefer", "vppnet"),
 )

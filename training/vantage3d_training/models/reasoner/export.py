@@ -1,7 +1,6 @@
 """The reasoner as it is served."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -18,14 +17,6 @@ def build(config: Mapping[str, Any]) -> Reasoner:
     return Reasoner(TypeAdapter(ReasonerConfig).validate_python(config["network"]))
 
 
-def predict(network: Reasoner, inputs: TensorInputs) -> NetworkOutputs[Tensor]:
-    """The mean of what both heads give, and all that either gives alone."""
+def predict(network: Reasoner, inputs: TensorInputs) -> tuple[NetworkOutputs[Tensor], NetworkOutputs[Tensor]]:
     output = network(inputs)
-    by_views = viewrefer.served(output.viewrefer)
-    by_pose = vppnet.served(output.vppnet)
-    return replace(
-        by_pose,
-        objects=((by_views.objects + by_pose.objects) / 2).log_softmax(dim=-1),
-        found=(output.viewrefer.found + output.vppnet.found) / 2,
-        views=by_views.views,
-    )
+    return viewrefer.served(output.viewrefer), vppnet.served(output.vppnet)

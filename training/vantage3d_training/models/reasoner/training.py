@@ -48,4 +48,4 @@ class ReasonerTask(GrounderTask):
 def train(recipe: ReasonerRecipe, run: GrounderRun) -> None:
     recipe = replace(recipe, samples=with_switches(recipe.samples, recipe.network.vppnet, run))
     samples = TableSamples(recipe.samples, recipe.schedule, run.corpus, run.featurizer({}), run.labellers())
-    run.fit(ReasonerTask(recipe, run), recipe, samples)
+    run.fit(ReasonerTask(recipe, run), recipe, samples, {"reads_rewrites": False})
