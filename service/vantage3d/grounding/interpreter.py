@@ -34,7 +34,7 @@ class Interpreter:
 
     def read(self, utterances: Sequence[str]) -> list[Parse]:
         parses = self.reader.read(utterances)
-        self.linker.names([noun_of(mention.name) for parse in parses for mention in parse.mentions])  # in one run
+        self.linker.encoded(noun_of(mention.name) for parse in parses for mention in parse.mentions)  # in one run
         return parses
 
     @cached_property

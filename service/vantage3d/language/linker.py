@@ -1,8 +1,9 @@
 """The linker: what a name may be asked for by, what its thing is for, and where that is found."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from vantage3d.inference.padding import stack
 from vantage3d.inference.sessions import Device, Network, open_network
 from vantage3d.inference.store import Entry
 from vantage3d.language.lexicon import Lexicon
-from vantage3d.language.literal import LITERAL_FEATURES, literal_features, stem, stems
+from vantage3d.language.literal import LITERAL_FEATURES, Faces, literal_features, stem, stems
 
 Array = TypeVar("Array")
 
@@ -24,6 +25,7 @@ VOCABULARY_FILE = "vocabulary.txt"
 
 _MOST_WORDS = 6
 _KEPT_NAMES = 4096
+_KEPT_MENTIONS = 1024
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,7 @@ class NameVectors(Generic[Array]):
 class Names:
     """Some names, with all that linking needs of each."""
 
-    texts: Sequence[str]
-    lexical: Floats
+    faces: Faces
     vectors: NameVectors[NDArray[Any]]
 
 
@@ -96,6 +97,8 @@ class Linker:
         self._encode = NameEncoder(lexicon, vocabulary)
         self._kept: LRUCache[str, NameVectors[NDArray[Any]]] = LRUCache(_KEPT_NAMES)
         self._lock = threading.Lock()
+        self.name = lru_cache(_KEPT_MENTIONS)(lambda text: self.names([text]))
+        """`names` of one text."""
         properties = np.array(config["properties"])
         self.excludes = (np.equal.outer(properties, properties) & ~np.eye(len(properties), dtype=bool)).astype(
             np.float32
@@ -118,21 +121,25 @@ class Linker:
 
     def names(self, texts: Sequence[str]) -> Names:
         """Of one or more plain names."""
+        known = self.encoded(texts)
+        return Names(Faces.of(texts, self._lexicon), stack([known[text] for text in texts]))
+
+    def encoded(self, texts: Iterable[str]) -> dict[str, NameVectors[NDArray[Any]]]:
+        """Those that are not kept from before go through the network together."""
         with self._lock:
-            known = {text: self._kept.get(text) for text in texts}
-        if new := [text for text, vectors in known.items() if vectors is None]:
+            known: dict[str, Any] = {text: self._kept.get(text) for text in set(texts)}
+        if new := sorted(text for text, vectors in known.items() if vectors is None):
             outputs = self._network(vars(stack(list(map(self._encode, new)))))
             with self._lock:
                 for row, text in enumerate(new):
                     vectors = NameVectors(**{name: array[row].copy() for name, array in outputs.items()})
                     known[text] = self._kept[text] = vectors
-        stacked: Any = stack([known[text] for text in texts])
-        return Names(texts, self._lexicon.names(texts), stacked)
+        return known
 
 
 def link(asked: Names, labels: Names) -> Floats:
     """`(asked, 2, labels)` the probability that a label's thing would do, and that the label says just the same."""
-    literal = literal_features(asked.texts, asked.lexical, labels.texts, labels.lexical)
+    literal = literal_features(asked.faces, labels.faces)
     return np.asarray(expit(link_logits(asked.vectors.queries, labels.vectors.key, literal)))
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from vantage3d.inference.padding import stack
 from vantage3d.language.lexicon import Lexicon
 from vantage3d.language.linker import NameEncoder
-from vantage3d.language.literal import literal_features, stem, stems
+from vantage3d.language.literal import Faces, literal_features, stem, stems
 from vantage3d.language.words import plain_name
 from vantage3d_training.engine import distributed
 from vantage3d_training.engine.schedules import Schedule
@@ -128,9 +128,9 @@ class NameSamples:
         noise = np.random.default_rng(rng.getrandbits(32)).random(len(names))
         inputs.name_id[noise < self._recipe.forget_name] = 0
         inputs.word_ids[noise < self._recipe.forget_words] = 0
-        lexical = self._lexicon.names(texts)
+        faces = Faces.of(texts, self._lexicon)
         rows = [np.array(each, dtype=np.float32) for each in zip(*map(self._properties, names), strict=True)]
-        return [Batch(inputs, LinkTargets(literal_features(texts, lexical, texts, lexical), self._links(names), *rows))]
+        return [Batch(inputs, LinkTargets(literal_features(faces, faces), self._links(names), *rows))]
 
     def _group(self, rng: random.Random) -> list[_Name]:
         recipe = self._recipe

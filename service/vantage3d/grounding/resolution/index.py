@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -12,7 +12,7 @@ from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.grounding.resolution.colors import Palette
 from vantage3d.grounding.resolution.layout import Layout
 from vantage3d.grounding.resolution.pairs import Pairs
-from vantage3d.language.linker import Linker, link
+from vantage3d.language.linker import Linker, Names, link
 from vantage3d.language.literal import stem
 from vantage3d.language.quantities import find_measures, whole_number
 from vantage3d.language.words import plain_name
@@ -60,7 +60,7 @@ class SceneIndex:
         self.labels = labels
         self._palette = palette
         self._names = linker.names([noun_of(name) for name in objects.names])
-        self._links: dict[str, Floats] = {}
+        self._by_name = lru_cache(_KEPT_NAMES)(partial(_linked, linker, self._names))
         self.descriptions: dict[int, str | None] = {}
         """By row, those that have been asked for."""
         self.structure = self._by_object(link(linker.names(STRUCTURE), self._names)[:, 1].max(axis=0))
@@ -69,7 +69,7 @@ class SceneIndex:
         self.layout = Layout.of(objects, self.structure > 0.5, self.named_rooms)
 
     def __len__(self) -> int:
-        return len(self.objects)
+        return len(self.labels)
 
     @property
     def has_rooms(self) -> bool:
@@ -77,12 +77,7 @@ class SceneIndex:
 
     def kind(self, noun: str) -> Floats:
         """`(2, n)` that each object would do for one who asks by this noun, and that it is just that."""
-        links = self._links.get(noun)
-        if links is None:
-            if len(self._links) >= _KEPT_NAMES:
-                self._links.clear()
-            links = self._links[noun] = link(self.linker.names([noun]), self._names)[0]
-        return np.asarray(links @ self.objects.probabilities.T)
+        return np.asarray(self._by_name(noun) @ self.objects.probabilities.T)
 
     def serves(self, needs: Floats) -> Floats:
         """That each object serves the need, of which these are the probabilities."""
@@ -91,6 +86,11 @@ class SceneIndex:
     def says(self, values: Floats) -> Floats:
         """That each label states one of these values."""
         return self._by_object((self._names.vectors.values * values).max(axis=1))
+
+    @cached_property
+    def tokens(self) -> frozenset[str]:
+        """Of all the labels."""
+        return frozenset().union(*map(tokens_of, self.labels))
 
     @cached_property
     def colors(self) -> Floats:
@@ -113,6 +113,10 @@ class SceneIndex:
 
     def _by_object(self, by_name: Floats) -> Floats:
         return np.asarray(self.objects.probabilities @ by_name, dtype=float)
+
+
+def _linked(linker: Linker, labels: Names, noun: str) -> Floats:
+    return np.asarray(link(linker.name(noun), labels)[0])
 
 
 def _every_room(objects: ObjectFeatures) -> np.ndarray:

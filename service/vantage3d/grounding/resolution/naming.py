@@ -79,13 +79,13 @@ def _by_noun(index: SceneIndex, named: Mention, constraints: list[Constraint]) -
         text = constraint.value.text if constraint.relation == "attribute" and constraint.value else ""
         whole = noun_of(f"{text} {noun}")
         is_compound = text and named.lead[-1:] == (text,) and linker.knows(whole)
-        if is_compound and linker.names([noun_of(text)]).vectors.values.max() < _SURE:
+        if is_compound and linker.name(noun_of(text)).vectors.values.max() < _SURE:
             noun = whole
             constraints.remove(constraint)
     links, is_same = index.kind(noun)
     first, _, rest = noun.partition(" ")
     if rest and not linker.knows(noun):
-        modifier = linker.names([first]).vectors
+        modifier = linker.name(first).vectors
         is_a_room = modifier.room_type.max() > _SURE and is_same.max() < _SURE
         if is_a_room or modifier.values.max() > _SURE:
             constraints.append(Constraint({"in_room" if is_a_room else "attribute": 1}, value=Value(first)))
@@ -97,15 +97,17 @@ def _by_noun(index: SceneIndex, named: Mention, constraints: list[Constraint]) -
         is_same * _shares_lead(index, named, links),
         constraints,
         is_known=linker.knows(noun.split()[-1]),
-        is_a_room=bool(linker.names([noun]).vectors.room_type.max() > _SURE),
+        is_a_room=bool(linker.name(noun).vectors.room_type.max() > _SURE),
     )
 
 
-def _shares_lead(index: SceneIndex, named: Mention, links: Floats) -> Floats:
+def _shares_lead(index: SceneIndex, named: Mention, links: Floats) -> Floats | float:
     """Where the word before the noun is in some candidates' labels, the others are not just what was said."""
+    lead = stem(named.lead[-1]) if named.lead and len(named.lead[-1]) > 2 else ""
+    if lead not in index.tokens:
+        return 1.0
     shares = np.ones(len(index))
     rows = np.flatnonzero(links > _SURE).tolist()
-    lead = stem(named.lead[-1]) if named.lead and len(named.lead[-1]) > 2 else ""
     has_lead = [lead in tokens_of(index.labels[row]) for row in rows]
     if any(has_lead):
         shares[rows] = has_lead

@@ -33,7 +33,7 @@ class Pairs:
         self.offsets = layout.centers[rows] - layout.centers[others]
         self._separations = np.abs(self.offsets) - (self._own + self._other) / 2
         stairs = STAIRS * np.abs(layout.storeys[rows] - layout.storeys[others])
-        self.gaps = _lengths(self._separations.clip(min=0)) + stairs
+        self.gaps = _lengths(np.maximum(self._separations, 0)) + stairs
         """Between their surfaces."""
         self.distances = _lengths(self.offsets) + stairs
         """Between their centres."""
@@ -113,4 +113,4 @@ class Pairs:
 
 
 def _lengths(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
+    return np.asarray(np.sqrt(np.vecdot(vectors, vectors)))

@@ -1,6 +1,7 @@
 """Runs one sentence's tree against one scene."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -47,11 +48,11 @@ class Resolved:
     wanted: float = 1
     """How many; infinite for all that fit."""
 
-    @property
+    @cached_property
     def holds(self) -> Floats:
         return np.asarray(self.links * self.truths.prod(axis=0))
 
-    @property
+    @cached_property
     def fits(self) -> Floats:
         """All things considered."""
         fits = self.holds * self.preferences.prod(axis=0)
@@ -63,6 +64,8 @@ class Resolved:
     def apply(self, family: Family, truth: Floats | float = 1.0, preference: Floats | float = 1.0) -> None:
         self.truths[FAMILIES.index(family)] *= truth
         self.preferences[FAMILIES.index(family)] *= preference
+        for outdated in "holds", "fits":
+            vars(self).pop(outdated, None)
 
 
 @dataclass
@@ -116,8 +119,7 @@ class Resolver:
         links = naming.links * self._is_allowed if is_target else naming.links
         rows = np.flatnonzero(links >= min(_LEAST_LINK, links.max())) if links.any() else np.array([0])
         shape = len(FAMILIES), len(rows)
-        resolved = Resolved(naming, rows, links[rows], np.ones(shape), np.ones(shape), naming.is_same[rows])
-        resolved.wanted = _how_many(mention)
+        resolved = Resolved(naming, rows, links[rows], np.ones(shape), np.ones(shape), naming.is_same[rows], _how_many(mention))
         known[mention] = resolved
         ranks = list(filter(_is_a_rank, naming.constraints))
         for constraint in naming.constraints:

@@ -46,7 +46,7 @@ class Described:
 
     def in_room(self, is_wanted: bool = True) -> Verdict:
         index = self.index
-        types = index.linker.names([noun_of(self.text)]).vectors.room_type[0]
+        types = index.linker.name(noun_of(self.text)).vectors.room_type[0]
         if index.has_rooms:
             holds = self._is_the_room(types)[index.named_rooms[self.rows]]
             return Verdict("fact", holds if is_wanted else 1 - holds)
@@ -64,7 +64,7 @@ class Described:
     def _agreement(self) -> tuple[Floats, Floats]:
         """That each is known to have the value, and known to have another. A label's word outweighs a colour."""
         index = self.index
-        values = index.linker.names([noun_of(self.text)]).vectors.values[0]
+        values = index.linker.name(noun_of(self.text)).vectors.values[0]
         agrees = np.maximum(self.in_label(), index.says(values)[self.rows])
         differs = (1 - agrees) * index.says((values @ index.linker.excludes).clip(max=1))[self.rows]
         color = int(values.argmax())
