@@ -12,8 +12,8 @@ _EARLY = Mix(nr3d=36, sr3d=6, scanrefer=24, generated=28, sparse_maps=3, viewpoi
 _LATE = Mix(nr3d=44, sr3d=5, scanrefer=31, generated=16, sparse_maps=3, viewpoints=1)
 _PHASES = (
     Phase(0, Mix(generated=4, viewpoints=4), most_objects=(12,)),
-    Phase(0.01, _EARLY, most_objects=(12, 14), expanded_share=0.02),
-    Phase(0.2, _LATE, most_objects=(12, 16), expanded_share=0.02),
+    Phase(0.012, _EARLY, most_objects=(12, 14), expanded_share=0.02),
+    Phase(0.24, _LATE, most_objects=(12, 16), expanded_share=0.02),
     Phase(0.95, _LATE, most_objects=(14, 22), expanded_share=0.1),
 )
 
@@ -32,10 +32,10 @@ class ReasonerWeights(VppNetWeights):
 
 @dataclass(frozen=True)
 class ReasonerRecipe(GrounderRecipe):
-    schedule: Schedule = field(default_factory=lambda: Schedule(steps=15_000, batch_size=80))
+    schedule: Schedule = field(default_factory=lambda: Schedule(steps=12_500, batch_size=80))
     losses: ReasonerWeights = field(default_factory=ReasonerWeights)
     network: ReasonerConfig = field(default_factory=ReasonerConfig)
-    samples: TableSampling = field(default_factory=lambda: TableSampling(_PHASES, Curriculum(0.004, 0.08)))
+    samples: TableSampling = field(default_factory=lambda: TableSampling(_PHASES, Curriculum(0.0048, 0.096)))
     """The first phase is VPP-Net's synthetic pretraining."""
     one_view_until: float = 0.95
     augment_every: int = 20

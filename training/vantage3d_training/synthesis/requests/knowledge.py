@@ -62,6 +62,8 @@ class Knowledge:
     rooms: dict[str, tuple[str, ...]]
     """The names of each type of room."""
     owners: tuple[str, ...]
+    features: tuple[str, ...]
+    """What a thing may have that no box shows: wheels, a lid."""
 
     @cached_property
     def by_any_name(self) -> dict[str, list[Noun]]:
@@ -120,8 +122,13 @@ def read_knowledge() -> Knowledge:
         kinds=tuple(each for each in categories if each.title.startswith("kind:")),
         modifiers=tuple(each for title, lines in sections("modifiers.txt") for each in _modifiers(title, lines)),
         rooms={room: _items(names) for room, names in rooms},
-        owners=_items((TEXT / "owners.txt").read_text(encoding="utf-8").replace("\n", ",")),
+        owners=_listed("owners.txt"),
+        features=_listed("features.txt"),
     )
+
+
+def _listed(filename: str) -> tuple[str, ...]:
+    return _items((TEXT / filename).read_text(encoding="utf-8").replace("\n", ","))
 
 
 def _items(text: str) -> tuple[str, ...]:

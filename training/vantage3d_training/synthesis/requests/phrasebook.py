@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from typing import Literal, Self
 
 from vantage3d.language.parse import ARGUMENT, NO_RELATION
-from vantage3d_training.synthesis.requests.knowledge import merged_sections, read_knowledge
+from vantage3d_training.synthesis.requests.knowledge import TEXT, merged_sections, read_knowledge
 from vantage3d_training.synthesis.sentences.wording import spin
 
 Part = Literal["training", "set_aside"]
@@ -19,12 +19,16 @@ SAME_AS = {
     "colour": "attribute",
     "material": "attribute",
     "adjective": "attribute",
+    "feature": "attribute",
     "not_colour": "not_attribute",
     "not_adjective": "not_attribute",
 }
 """Sections that differ in their wording alone."""
 DESTINATIONS = ("put_in", "put_on", "put_by")
+EVERYDAY = "everyday "
+"""Before a section's title: its commonest wordings."""
 
+_PART = re.compile(r"\$(\w+)\$")
 _SET_ASIDE_ONE_IN = 12
 _AGREEMENT = re.compile(r"<([^<>|]*)\|([^<>|]*)>")
 
@@ -94,4 +98,17 @@ def read_phrasebook(part: Part = "training") -> Phrasebook:
 
 
 def _by_section(pattern: str, part: Part) -> dict[str, tuple[str, ...]]:
-    return {title: lines_of(lines, part) for title, lines in merged_sections(pattern).items()}
+    """Everyday frames are few, and each has many readings, so they are in both parts."""
+    return {
+        title: tuple(map(_with_parts, lines)) if title.startswith(EVERYDAY) else lines_of(lines, part)
+        for title, lines in merged_sections(pattern).items()
+    }
+
+
+def _with_parts(line: str) -> str:
+    return _PART.sub(lambda name: _with_parts(_parts()[name[1]]), line)
+
+
+@cache
+def _parts() -> dict[str, str]:
+    return dict(line.split(" = ") for line in (TEXT / "parts.txt").read_text(encoding="utf-8").splitlines())

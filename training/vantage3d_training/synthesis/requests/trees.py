@@ -16,11 +16,11 @@ from vantage3d_training.synthesis.requests.phrasebook import SAME_AS, Phrasebook
 from vantage3d_training.synthesis.requests.wording import Request
 
 _SECTIONS = {
-    **{"any": 25, "carry": 12, "go": 3, "switch": 1.5, "open": 1.5, "clean": 1.5, "split": 5, "need": 11},
+    **{"any": 25, "carry": 12, "go": 3, "switch": 1.5, "open": 1.5, "clean": 1.5, "split": 6.5, "need": 9},
     **{"put_in": 3.5, "put_on": 3.5, "put_by": 2.5, "from_in": 1.5, "from_on": 1.5, "from_to": 2},
     **{"to_room": 1, "in_room": 1.5, "prohibit": 5, "prohibit_put": 1.2, "correct": 5, "correct_destination": 1},
     **{"pair": 2.5, "all": 2, "each": 1, "all_but": 1.2, "whichever": 1.5, "aside": 2, "other": 1.3},
-    **{"describe": 4, "describe_twice": 2.5, "among": 1, "only_prohibit": 0.8, "no_request": 2.2, "not_english": 1.1},
+    **{"describe": 4, "describe_twice": 2.5, "among": 2.5, "only_prohibit": 0.8, "no_request": 2.2, "not_english": 1.1},
 }
 _RELATIONS = {
     **{"near": 8, "on": 9, "nearest": 6, "in": 3, "farthest": 3, "under": 3, "above": 2, "between": 2, "holding": 2},
@@ -35,6 +35,8 @@ _TRAITS_OF = {"carry": "portable", "switch": "device", "open": "opens"}
 _HOLDERS = {"on": "surface", "not_on": "surface", "in": "container", "not_in": "container"}
 _UNRELATED = ("size", "shape", "thickness", "width", "depth")
 """Properties that a box itself tells, and so are relations of their own."""
+_PLACES = (*("on", "near") * 3, "in_room", "near_me", "under", "above", "left_of", "right_of", "in_corner", "nearest")
+_BRIEF = (*("attribute",) * 6, *("numbered",) * 2, "biggest", "smallest", "tallest", "longest", "top", "bottom")
 _PICKS_ONE = ("est", "most", "nth_", "middle", "medium", "top", "bottom", "numbered", "alone")
 
 
@@ -49,13 +51,21 @@ class RequestMix:
     """The weights of a target's having none, one, two and three."""
     nested: float = 0.16
     """That a landmark, a destination or the like has a constraint of its own."""
+    briefly_named: float = 0.2
+    """That one with none has an adjective or a number."""
+    like_landmark: float = 0.06
+    """That a landmark is of its parent's kind: "next to the red one"."""
     view: float = 0.25
     """That a sentence with a side in it places its speaker."""
     any_one: float = 0.14
     a_set: float = 0.08
     third_target: float = 0.3
-    need: float = 0.08
-    no_noun: float = 0.08
+    need: float = 0.11
+    placed_need: float = 0.3
+    """That a need also says where."""
+    no_noun: float = 0.1
+    feature: float = 0.08
+    """That an attribute is something which the thing has, such as wheels."""
     same_kind: float = 0.55
     """That what is excluded is of the target's kind."""
     other_name: float = 0.25
@@ -188,8 +198,8 @@ class Composer:
             needs = np.zeros(len(self._words.knowledge.needs), dtype=np.float32)
             needs[self._words.need()] = 1
             mention = Mention("", form="need", number="any", needs=needs)
-            if section != "need" and rng.random() < 0.1:
-                mention.constraints.append(self._constraint(rng.choice(["on", "near", "in_room", "near_me"]), None, 1))
+            if section != "need" and rng.random() < mix.placed_need:
+                mention.constraints.append(self._constraint(rng.choice(_PLACES), None, 1))
             return mention, None
         number: Number = "one"
         if section in ("all", "each", "all_but", "whichever"):
@@ -236,7 +246,12 @@ class Composer:
         self._constrain(
             mention, noun, int(depth < 3 and self._rng.random() < self._mix.nested * (2 - depth / 1.5)), depth
         )
+        if not mention.constraints and self._rng.random() < self._mix.briefly_named:
+            mention.constraints.append(self._brief(noun, number))
         return mention
+
+    def _brief(self, noun: Noun | None, number: Number = "one") -> Constraint:
+        return self._constraint(self._rng.choice(_BRIEF) if number == "one" else "attribute", noun, 3)
 
     def _constrain(self, mention: Mention, noun: Noun | None, count: int, depth: int) -> None:
         """Never two of one relation; and a superlative only once, of one thing or of a counted few."""
@@ -246,8 +261,13 @@ class Composer:
             if _picks_one(relation) and (mention.number != "one" or any(map(_picks_one, taken))):
                 continue
             if relation not in taken:
-                mention.constraints.append(self._constraint(relation, noun, depth + 1))
+                mention.constraints.append(constraint := self._constraint(relation, noun, depth + 1))
+                if mention.form == "name" and not depth and self._rng.random() < self._mix.like_landmark:
+                    constraint.landmarks = [self._another(mention, noun) for _ in constraint.landmarks]
         mention.constraints.sort(key=lambda each: each.relation != "attribute")
+
+    def _another(self, mention: Mention, noun: Noun | None) -> Mention:
+        return Mention(mention.name, "landmark", form="anaphor", constraints=[self._brief(noun)], antecedent=mention)
 
     def _constraint(self, relation: str, noun: Noun | None, depth: int) -> Constraint:
         rng = self._rng
@@ -267,6 +287,8 @@ class Composer:
             value = Value(self._words.room())
         elif "value" in slots:
             value = Value(self._words.number() if relation == "numbered" else self._words.attribute(noun))
+            if relation == "attribute" and depth < 2 and rng.random() < self._mix.feature:
+                value = Value(rng.choice(self._words.knowledge.features))
         return Constraint({relation: 1}, landmarks, value)
 
     def _name(self, noun: Noun) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from vantage3d.language.parse import ARGUMENT, NO_RELATION, Constraint, Mention, Value
 from vantage3d_training.synthesis.requests.knowledge import plural, read_knowledge
-from vantage3d_training.synthesis.requests.phrasebook import SAME_AS, Phrasebook, worded
+from vantage3d_training.synthesis.requests.phrasebook import EVERYDAY, SAME_AS, Phrasebook, worded
 from vantage3d_training.synthesis.sentences.wording import spin, with_typo
 
 _FIRST_MARK = 0xE000
@@ -30,6 +30,17 @@ _WHATEVER = {
 _DEFINITE = "[the|the|the|the|the|the|the|the|the|the|the|the|that|that|my|my|our|this|your|his|her|the other]"
 _ALL = "[the|the|the|all the|all the|all of the|all|those|these|my|all my|all those]"
 _ONE_OF = "[one|any|any one|either] of [the|the|those|my]"
+_NEED_HEAD = "[the|the|a] [object|item|thing|device|appliance|tool|piece of furniture|piece of equipment|fixture]"
+_NEED_OPENINGS = {
+    "something to": f"{_NEED_HEAD} [used to|that is used to|you use to|you would use to|one might use to|meant to|to]",
+    "something for": f"{_NEED_HEAD} [used for|that is used for|meant for|designed for|suitable for|for]",
+    "the thing": _NEED_HEAD,
+}
+_AT_A_PART = ("on", "near", "nearest", "above", "under", "in", "left_of", "right_of", "from")
+_PART_OF = "the [edge|top|corner|side|end|head|foot|base|back|middle|far end|arm|seat|surface|bottom] of"
+_PLAINEST = 4
+_NAME_AND_NUMBER = re.compile(r".[^\uf8ff]*\uf8ff [\ue000-\uefff]")
+_CONTRACTIBLE = re.compile(r"(?:(?<=[^s]\uf8ff)|(?<=\bthat)|(?<=\bwhat)|(?<=\bit)) (?:is|has(?= (?:been|got|just))) ")
 _RELATIVE = "[||||||<that is|that are>|<that's|that are>|<which is|which are>]"
 _FURTHER = "[ and|,| and <that's|that are>| and also| but|, and|,]"
 
@@ -71,12 +82,21 @@ class Style:
 
     bare: float = 0.22
     """Where it asks for one thing and no more, it is the noun phrase alone."""
-    before: float = 0.25
-    after: float = 0.22
+    everyday: float = 0.4
+    """Its frame is one of the commonest."""
+    before: float = 0.22
+    after: float = 0.2
     unpunctuated: float = 0.15
     typo: float = 0.06
     adjective_first: float = 0.85
     indefinite_landmark: float = 0.15
+    part_of_landmark: float = 0.07
+    """As in "on the edge of the table"."""
+    no_articles: float = 0.06
+    contracted: float = 0.35
+    no_apostrophes: float = 0.12
+    need_with_a_noun: float = 0.25
+    """As in "the appliance used to boil water"."""
 
 
 class Writer:
@@ -107,7 +127,7 @@ class Writer:
                 body = _joined(body, self._chatter("after"))
         text = self._located(self._untidied(body))
         for mention, phrase in self._of_mention.items():
-            if mention.antecedent is not None:
+            if mention.antecedent is not None and phrase.relation != ARGUMENT:
                 phrase.parent = self._of_mention[mention.antecedent]
         is_request = "T" in request.slots
         is_description = request.section.startswith(("describe", "among"))
@@ -122,7 +142,10 @@ class Writer:
             assert target is not None and target.needs is not None
             line = worded(rng.choice(self._book.need_requests[int(target.needs.argmax())]), False, rng)
             return re.sub(r"\*([^*]*)\*", lambda match: self._mark(match[1], self._tag(target)), line)
-        frames = [frame for frame in rng.choices(self._book.frames[request.section], k=12) if _suits(frame, request)]
+        lines = self._book.frames[request.section]
+        if rng.random() < self._style.everyday:
+            lines = self._book.frames.get(EVERYDAY + request.section, lines)
+        frames = [frame for frame in rng.choices(lines, k=12) if _suits(frame, request)]
         if request.section == "any" and rng.random() < self._style.bare:
             frames = [frame for frame in rng.sample(["{T}", "{T}", "{T}", "{t}"], 2) if _suits(frame, request)]
         if not frames:
@@ -142,13 +165,16 @@ class Writer:
         root = None if target is None else self._tag(target)
         if target is not None and root is not None:
             apart = [each for each in target.constraints if each.relation not in ("count", "numbered")]
-            apart = apart[len(apart) - len(wanted & {"Q", "Q2"}) :] if wanted & {"Q", "Q2"} else []
-            for slot, constraint in zip(("Q", "Q2"), apart, strict=False):
-                fillers[slot] = self._constraint(constraint, root, is_plural and request.section != "among")
+            own_slots = sorted(wanted & {"O", "Q", "Q2"})
+            if len(apart) < len(own_slots):
+                return None
+            apart = apart[len(apart) - len(own_slots) :]
+            for slot, constraint in zip(own_slots, apart, strict=True):
+                are_several = is_plural and request.section != "among"
+                say = self._as_the_one if slot == "O" else self._constraint
+                fillers[slot] = say(constraint, root, are_several)
                 if fillers[slot].startswith("!"):
                     return None
-            if len(apart) < len(wanted & {"Q", "Q2"}):
-                return None
             kept = [each for each in target.constraints if each not in apart and each is not slots.get("S")]
             if "T" in wanted:
                 fillers["T"] = self._noun_phrase(target, kept)
@@ -188,9 +214,10 @@ class Writer:
         tag.parent = parent
         if mention.form == "need":
             assert mention.needs is not None
-            phrase = self._mark(
-                worded(rng.choice(self._book.need_phrases[int(mention.needs.argmax())]), False, rng), tag
-            )
+            need = worded(rng.choice(self._book.need_phrases[int(mention.needs.argmax())]), False, rng)
+            for opening, other in _NEED_OPENINGS.items() if rng.random() < self._style.need_with_a_noun else ():
+                need = need.replace(opening, spin(other, rng), need.startswith(f"{opening} "))
+            phrase = self._mark(need, tag)
             return " ".join([phrase, *(self._constraint(each, tag, False) for each in constraints)]).replace(" !", ", ")
         if (
             mention.form == "thing"
@@ -217,7 +244,10 @@ class Writer:
             determiner = "a"
         else:
             determiner = "the" if mention.form != "name" and rng.random() < 0.8 else _DEFINITE
-        return f"{spin(determiner, rng)} {self._nominal(mention, constraints, is_plural)}"
+        nominal = self._nominal(mention, constraints, is_plural)
+        if _NAME_AND_NUMBER.match(nominal) and mention.number == "one" and _has(constraints, "numbered"):
+            determiner = "[the|||]"
+        return f"{spin(determiner, rng)} {nominal}".lstrip()
 
     def _nominal(self, mention: Mention, constraints: list[Constraint], is_plural: bool) -> str:
         """With no determiner. What stands before the noun is put on first."""
@@ -244,11 +274,16 @@ class Writer:
 
     def _line(self, constraint: Constraint, is_plural: bool, mention: Mention) -> str:
         rng = self._rng
-        if constraint.relation == "attribute" and rng.random() < self._style.adjective_first:
+        is_an_adjective = constraint.relation == "attribute" and self._section(constraint) != "feature"
+        if is_an_adjective and rng.random() < self._style.adjective_first:
             return "{value} {n}"
+        if mention.role == "landmark" and constraint.relation in self._book.traits and rng.random() < 0.6:
+            lines = [line for line in self._book.phrases[constraint.relation] if line.endswith(" {n}")]
+            if lines:  # a landmark is named briefly: "the long desk"
+                return worded(rng.choice(sorted(lines, key=len)[:_PLAINEST]), is_plural, rng)
         if constraint.relation == "attribute" and constraint.value and constraint.value.text.endswith("'s"):
             return "{value} {n}"
-        if constraint.relation == "numbered" and mention.form == "name" and rng.random() < 0.6:
+        if constraint.relation == "numbered" and mention.form == "name" and rng.random() < 0.7:
             return "{n} {value}"
         return worded(rng.choice(self._book.phrases[self._section(constraint)]), is_plural, rng)
 
@@ -260,11 +295,19 @@ class Writer:
         text = self._filled(line, constraint, parent)
         return "the " + text.replace("{n}", "ones" if is_plural else "one") if "{n}" in text else text
 
+    def _as_the_one(self, constraint: Constraint, parent: Tagged, is_plural: bool) -> str:
+        """As a noun phrase that leans on another for its noun: "the taller one", "the one by the door"."""
+        text = self._filled(self._line(constraint, is_plural, Mention("", form="anaphor")), constraint, parent)
+        one = "ones" if is_plural else "one"
+        return text if text.startswith("!") else f"the {text.replace('{n}', one) if '{n}' in text else f'{one} {text}'}"
+
     def _section(self, constraint: Constraint) -> str:
         """The section of phrases for a constraint: an attribute's depends on its value."""
         if constraint.relation not in SAME_AS.values() or constraint.value is None:
             return constraint.relation
         text = constraint.value.text
+        if text in read_knowledge().features:
+            return "feature"
         kind = next((each.property for each in read_knowledge().modifiers if text in each.spellings), "")
         if constraint.relation == "not_attribute":
             return "not_colour" if kind == "colour" else "not_adjective"
@@ -283,7 +326,9 @@ class Writer:
             if slot == "L2":
                 return self._noun_phrase(constraint.landmarks[1], relation=ARGUMENT, parent=carrier)
             if slot == "L":
-                return self._noun_phrase(constraint.landmarks[0], relation=constraint.relation, parent=parent)
+                whole = self._noun_phrase(constraint.landmarks[0], relation=constraint.relation, parent=parent)
+                is_a_part = constraint.relation in _AT_A_PART and self._rng.random() < self._style.part_of_landmark
+                return f"{spin(_PART_OF, self._rng)} {whole}" if is_a_part else whole
             if slot == "l" and carrier is not None:
                 carrier.relation = constraint.relation
                 carrier.parent = parent
@@ -308,6 +353,12 @@ class Writer:
     def _untidied(self, text: str) -> str:
         rng = self._rng
         text = re.sub(r"\b([aA]) (?=[\ue000-\uefff]?[aeio])", r"\1n ", text)
+        if rng.random() < self._style.contracted:
+            text = _CONTRACTIBLE.sub("'s ", text)
+        if rng.random() < self._style.no_apostrophes:
+            text = re.sub(r"(?<=[a-z])'(?=[a-z])", "", text)
+        if rng.random() < self._style.no_articles:
+            text = re.sub(r"\b(?:[Tt]he|an?) ", "", text)
         if rng.random() < self._style.unpunctuated:
             text = re.sub(r"(?<!\d)[.,;:!?]|[.,](?!\d)|\s[-\u2013\u2014]+(?=\s)", "", text)
         if rng.random() < self._style.typo:
@@ -327,6 +378,10 @@ class Writer:
             else:
                 text += part
         return text
+
+
+def _has(constraints: list[Constraint], relation: str) -> bool:
+    return any(each.relation == relation for each in constraints)
 
 
 def _joined(first: str, second: str) -> str:
