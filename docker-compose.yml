@@ -12,9 +12,12 @@ services:
     environment:
       VANTAGE3D_REDIS_URL: redis://redis:6379/0
       VANTAGE3D_API_KEY: ${VANTAGE3D_API_KEY:-}
+      VANTAGE3D_ALLOWED_HOSTS: vantage3d,${VANTAGE3D_ALLOWED_HOSTS:-}  # the name by which other services reach it
+      VANTAGE3D_ALLOWED_ORIGINS: ${VANTAGE3D_ALLOWED_ORIGINS:-}
       VANTAGE3D_LLM_URL: ${VANTAGE3D_LLM_URL:-}
       VANTAGE3D_LLM_MODEL: ${VANTAGE3D_LLM_MODEL:-}
       VANTAGE3D_LLM_API_KEY: ${VANTAGE3D_LLM_API_KEY:-}
+      VANTAGE3D_LLM_TIMEOUT_S: ${VANTAGE3D_LLM_TIMEOUT_S:-60}  # the `llm` profile's model runs on the CPU
     depends_on: [redis]
     init: true
     restart: unless-stopped
@@ -26,7 +29,7 @@ services:
 
   redis:
     image: redis:7.4-alpine
-    command: [redis-server, --maxmemory, 1gb, --maxmemory-policy, volatile-lru, --save, "", --appendonly, "no"]
+    command: [redis-server, --maxmemory, 1gb, --maxmemory-policy, noeviction, --save, "", --appendonly, "no"]
     healthcheck:
       test: [CMD, redis-cli, ping]
     restart: unless-stopped

@@ -145,9 +145,9 @@ def program():
 
 
 @pytest.fixture
-def redis_server(program):
+def redis_server(program, tmp_path):
     program("redis-server")
-    with processes.redis_server() as started:
+    with processes.redis_server("--dir", tmp_path) as started:
         yield started
 
 

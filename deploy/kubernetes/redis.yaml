@@ -14,7 +14,7 @@ spec:
       containers:
         - name: redis
           image: redis:7.4-alpine
-          args: [--maxmemory, 1gb, --maxmemory-policy, volatile-lru, --save, "", --appendonly, "no"]
+          args: [--maxmemory, 1gb, --maxmemory-policy, noeviction, --save, "", --appendonly, "no"]
           ports: [{name: redis, containerPort: 6379}]
           resources:
             requests: {cpu: 100m, memory: 1280Mi}

@@ -1,7 +1,6 @@
 """The arguments of `Grounder`'s methods as the fields of a request."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
@@ -51,7 +50,7 @@ def request_fields(scene: Source, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _field_for(scene: Source) -> str:
-    if isinstance(scene, SceneInfo) or (isinstance(scene, str) and re.fullmatch(SCENE_ID, scene)):
+    if isinstance(scene, SceneInfo) or (isinstance(scene, str) and SCENE_ID.fullmatch(scene)):
         return "scene_id"
     if isinstance(scene, str | os.PathLike):
         return "point_cloud"

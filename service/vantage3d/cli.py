@@ -1,6 +1,7 @@
 """The `vantage3d` command. Heavy imports wait until a command runs, so that `--help` is quick."""
 
 import inspect
+import io
 import json
 import sys
 from importlib.util import find_spec
@@ -70,7 +71,9 @@ def ground(
     objects: Annotated[Path | None, typer.Option(help="A JSON list of your own detections in the scan.")] = None,
     up: Annotated[str | None, typer.Option(help="auto, x, y, z, -x, -y, -z, or a vector X,Y,Z.")] = None,
     units: Annotated[str | None, typer.Option(help="auto, m, cm, mm, ft, in, or the metres in one unit.")] = None,
-    handedness: Annotated[Literal["right", "left"] | None, typer.Option(help="left for Unity and Unreal.")] = None,
+    handedness: Annotated[
+        Literal["right", "left"] | None, typer.Option(help="left for Unity's or Unreal's own coordinates; never a GLB.")
+    ] = None,
     position: Annotated[str | None, typer.Option(help="Where the speaker stands: X,Y,Z.")] = None,
     direction: Annotated[str | None, typer.Option(help="Where the speaker looks: X,Y,Z.")] = None,
     viewpoint: Annotated[str | None, typer.Option(help="Both, as the JSON of the API's `viewpoint`.")] = None,
@@ -202,6 +205,8 @@ for _name, _summary in _OFFLINE.items():
 
 def main() -> None:
     """An error is one line. The exit code is 2 for bad input, and 1 for any other failure."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal's encoding may lack a label's letters
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="vantage3d", standalone_mode=False) or 0)
     except typer.TyperException as error:

@@ -9,7 +9,9 @@ VantageError
 ├── DeadlineExceeded
 ├── CallerLeft
 ├── Unavailable
+├── InternalError
 └── ModelStoreError
+    └── NoCuda
 """
 
 
@@ -72,7 +74,24 @@ class Unavailable(VantageError):
     code = "unavailable"
 
 
+class InternalError(VantageError):
+    """A fault of the server's own."""
+
+    code = "internal_error"
+
+    def __init__(
+        self,
+        detail: str = "The server failed. Its log has the cause, under this X-Request-ID.",
+        code: str | None = None,
+    ) -> None:
+        super().__init__(detail, code)
+
+
 class ModelStoreError(VantageError):
     """A model is missing, corrupt, too new, or cannot run on the chosen device."""
 
     code = "model_unavailable"
+
+
+class NoCuda(ModelStoreError):
+    """This machine cannot run a network on CUDA, whatever the store."""

@@ -1,11 +1,8 @@
 """The one pipeline behind Python, the command and the routes."""
 
 import itertools
-import math
 import threading
-import weakref
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -14,56 +11,67 @@ import numpy as np
 
 from vantage3d.arguments import GroundFields, SceneFields, Source, request_fields
 from vantage3d.clouds import Cloud, write_ply
-from vantage3d.errors import NotFound
+from vantage3d.errors import NotFound, VantageError
 from vantage3d.grounding.answering import PendingAnswer, predict
 from vantage3d.grounding.model import GroundingModel
+from vantage3d.grounding.prediction import Prediction
 from vantage3d.grounding.question import Question
 from vantage3d.grounding.room import Room
-from vantage3d.inference.batcher import Batcher, BatchLimits, run_isolated
+from vantage3d.inference.batcher import Batcher, run_isolated
 from vantage3d.language.expansion import Expansion, expand
 from vantage3d.language.words import check_utterance
 from vantage3d.loading import LoadedModels
+from vantage3d.per_process import PerProcess
+from vantage3d.runtime import Runtime
 from vantage3d.scene.scene import Scene
 from vantage3d.scene.understanding import scene_key, understand_objects, understand_points
 from vantage3d.scheduling import INLINE, Isolate, Scheduler, run_inline
 from vantage3d.schemas.answers import Answer, ModelsInfo, SceneInfo
 from vantage3d.schemas.requests import GroundRequest, SceneRequest
 from vantage3d.settings import Settings, in_bytes
-from vantage3d.storage.encoding import StoredScene
+from vantage3d.storage.expansions import ExpansionCache
+from vantage3d.storage.held import StoredScene
 from vantage3d.storage.memory import MemoryCache
-from vantage3d.storage.opening import open_storage
+from vantage3d.storage.scenes import SceneStore
 from vantage3d.timing import Stopwatch
 
 if TYPE_CHECKING:
     from vantage3d.language.llm import LlmExpander
 
 _PLANNED_AT_ONCE = 256
-_LIMITS = {"cpu": BatchLimits(tokens=256, padding=24), "cuda": BatchLimits(tokens=4096, padding=math.inf)}
-"""A larger batch outgrows a CPU's cache and is slower. 24 tokens take it as long as the fixed cost of one more run."""
 
 
 class Grounder:
-    """Grounds utterances in scans. Safe to share between threads, whose questions then share batches.
+    """Grounds utterances in scans. Safe to share between threads, whose questions then share batches, and to fork.
 
     Takes `Settings`, or some of their fields: `Grounder(device="cpu", model_store="my_models")`.
     """
 
     def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
         self.settings = settings = Settings.load(**{**dict(settings or ()), **overrides})
-        self.loaded = LoadedModels.load(settings)
-        self.scenes, self.expansions = open_storage(settings)
-        self.llm: LlmExpander | None = None
-        if settings.llm_url is not None:
-            from vantage3d.language import llm  # only now, because importing its HTTP client takes a while
-
-            self.llm = llm.LlmExpander(settings, self.expansions)
         self.rooms = MemoryCache[Room](in_bytes(settings.room_cache_mb), lambda room: room.nbytes)
-        self._limits = _LIMITS[self.loaded.device]
-        if settings.max_batch_tokens is not None:
-            self._limits = replace(self._limits, tokens=settings.max_batch_tokens)
-        self.batcher = Batcher(predict, self._limits, max_queue=settings.max_queue)
+        self._runtime = PerProcess(Runtime(settings, LoadedModels.load(settings)), Runtime.forked)
         self._reloading = threading.Lock()
-        self._closers = [weakref.finalize(self, part.close) for part in (self.batcher, self.scenes, self.llm) if part]
+
+    @property
+    def loaded(self) -> LoadedModels:
+        return self._runtime.get().loaded
+
+    @property
+    def scenes(self) -> SceneStore:
+        return self._runtime.get().scenes
+
+    @property
+    def expansions(self) -> ExpansionCache:
+        return self._runtime.get().expansions
+
+    @property
+    def batcher(self) -> Batcher[PendingAnswer, Prediction]:
+        return self._runtime.get().batcher
+
+    @property
+    def llm(self) -> "LlmExpander | None":
+        return self._runtime.get().llm
 
     def __enter__(self) -> Self:
         return self
@@ -73,8 +81,7 @@ class Grounder:
 
     def close(self) -> None:
         """Stop the background threads. Dropping the last reference does the same."""
-        for close in self._closers:
-            close()
+        self._runtime.get().close()
 
     def ground(self, scene: Source = None, utterance: str | None = None, **fields: Unpack[GroundFields]) -> Answer:
         """The object that `utterance` means in `scene`, and the speaker's viewpoint."""
@@ -83,17 +90,19 @@ class Grounder:
         return run_inline(self.answer(request, INLINE, stopwatch))
 
     def ground_many(self, requests: Iterable[Mapping[str, Any]]) -> Iterator[Answer]:
-        """An answer for each request (the fields of `POST /ground`), in order, computed in batches of like size."""
-        left = iter(requests)
-        while planned := list(map(self.pending, itertools.islice(left, _PLANNED_AT_ONCE))):
-            answers: dict[int, Answer] = {}
-            for batch in self._limits.plan(planned):
-                started = perf_counter()
-                for index, result in zip(batch, run_isolated(predict, [planned[i] for i in batch]), strict=True):
-                    if isinstance(result, Exception):
-                        raise result
-                    answers[index] = planned[index].answer(result, started)
-            yield from (answers[index] for index in range(len(planned)))
+        """An answer for each request (the fields of `POST /ground`), in order, computed in batches of like size.
+
+        A request that fails raises in its turn, after the answers before it. The error names its index.
+        """
+        numbered = enumerate(requests)
+        while some := list(itertools.islice(numbered, _PLANNED_AT_ONCE)):
+            for (index, _), result in zip(some, self._answered([fields for _, fields in some]), strict=False):
+                if isinstance(result, VantageError):
+                    raise type(result)(f"requests[{index}]: {result}", result.code) from None
+                if isinstance(result, Exception):
+                    result.add_note(f"It was raised by requests[{index}].")
+                    raise result
+                yield result
 
     def add_scene(self, scene: Source = None, **fields: Unpack[SceneFields]) -> SceneInfo:
         """Understand a scene once, to ask about it by its `scene_id`."""
@@ -104,7 +113,7 @@ class Grounder:
         return self.scenes.get(scene_id).info
 
     def delete_scene(self, scene_id: str) -> None:
-        self.scenes.delete(scene_id)
+        run_inline(self.forget(scene_id, INLINE))
 
     def scene_points(self, scene_id: str, object_id: int | str | None = None) -> bytes:
         """A binary PLY of a scene's kept points, or of one object's, with each one's index in the scene's `objects`."""
@@ -122,7 +131,7 @@ class Grounder:
     def reload(self) -> ModelsInfo:
         """Switch to the newest versions in the model store. If they do not work, raise and keep the old ones."""
         with self._reloading:
-            self.loaded = LoadedModels(self.loaded.store, self.loaded.device, self.settings.threads)
+            self._runtime.get().loaded = LoadedModels(self.loaded.store, self.loaded.device, self.settings.threads)
             self.rooms.clear()
             return self.loaded.info
 
@@ -133,19 +142,40 @@ class Grounder:
         finished = await scheduler.wait(self.batcher.submit(pending))
         return pending.answer(finished.result, finished.started)
 
-    async def store(self, request: SceneRequest, scheduler: Scheduler) -> StoredScene:
+    async def store(self, request: SceneRequest, scheduler: Scheduler, *, is_left_over: bool = False) -> StoredScene:
         """Understand a request's scene, unless the same is stored already, and store it under a new id."""
-        return await scheduler.upload(partial(self._store, request))
+        return await scheduler.upload(partial(self._store, request, is_left_over))
+
+    async def forget(self, scene_id: str, scheduler: Scheduler) -> None:
+        """When this returns, no replica that reaches Redis answers for the scene."""
+        await scheduler.compute(partial(self.scenes.delete, scene_id))
+        await scheduler.pause(self.scenes.settling_s)
 
     def pending(self, fields: Mapping[str, Any]) -> PendingAnswer:
         """The fields of `POST /ground`, as a question that is ready for its model."""
         stopwatch = Stopwatch()
         return run_inline(self._prepare(self._parse(request_fields(None, fields)), INLINE, stopwatch))
 
+    def _answered(self, requests: Iterable[Mapping[str, Any]]) -> list[Answer | Exception]:
+        """Up to the first request that cannot be asked."""
+        planned = []
+        results: dict[int, Answer | Exception] = {}
+        for index, fields in enumerate(requests):
+            try:
+                planned.append(self.pending(fields))
+            except Exception as error:
+                results[index] = error
+                break
+        for batch in self._runtime.get().limits.plan(planned):
+            started = perf_counter()
+            for index, result in zip(batch, run_isolated(predict, [planned[i] for i in batch]), strict=True):
+                results[index] = result if isinstance(result, Exception) else planned[index].answer(result, started)
+        return [results[index] for index in range(len(results))]
+
     async def _prepare(self, request: GroundRequest, scheduler: Scheduler, stopwatch: Stopwatch) -> PendingAnswer:
         check_utterance(request.utterance)
         model = self.loaded.model(request.model)
-        uploaded = await self.store(request, scheduler) if request.has_points else None
+        uploaded = await self.store(request, scheduler, is_left_over=True) if request.has_points else None
         await scheduler.admit()
         if self.llm is None:
             expansion = None
@@ -173,7 +203,7 @@ class Grounder:
         excluded = scene.rows_of(request.exclude) if request.exclude else ()
         question = Question(room, expansion.texts, pose, excluded, has_llm=self.llm is not None)
         stopwatch.lap("language")
-        scene_id = None if stored is None else stored.scene_id
+        scene_id = (stored.scene_id or None) if stored else None
         return PendingAnswer(request, scene, scene_id, expansion, model, question, stopwatch)
 
     def _room(self, model: GroundingModel, scene: Scene) -> Room:
@@ -183,14 +213,14 @@ class Grounder:
             self.rooms.put(model.room_key + scene.key, room)
         return room
 
-    def _store(self, request: SceneRequest, isolate: Isolate) -> StoredScene:
+    def _store(self, request: SceneRequest, is_left_over: bool, isolate: Isolate) -> StoredScene:
         if not request.has_points:
             scene = self._objects_alone(request)
             return self.scenes.add(scene.key, lambda: scene)
         detector = self.loaded.detector
         key = scene_key(request, detector.checksum)
         work = partial(understand_points, request, key, detector, self.settings.max_points, self.settings.threads)
-        return self.scenes.add(key, lambda: isolate(work))
+        return self.scenes.add(key, lambda: isolate(work), is_left_over=is_left_over)
 
     def _objects_alone(self, request: SceneRequest) -> Scene:
         model = self.loaded.model()

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from vantage3d.clouds.cloud import Cloud
-from vantage3d.errors import InvalidInput, ModelStoreError
+from vantage3d.errors import InvalidInput, ModelStoreError, NoCuda
 from vantage3d.grounding.catalogue import open_models
 from vantage3d.grounding.model import GroundingModel
 from vantage3d.grounding.question import Question
@@ -43,7 +43,7 @@ class LoadedModels:
 
     @classmethod
     def load(cls, settings: Settings) -> Self:
-        """The models that the settings name. `auto` takes CUDA where the models really run on it."""
+        """The models that the settings name. `auto` takes the CPU only where there is no CUDA to be had."""
         store = ModelStore(settings.model_store) if settings.model_store else ModelStore.shipped()
         if settings.device == "cpu":
             return cls(store, "cpu", settings.threads)
@@ -53,7 +53,7 @@ class LoadedModels:
                 if any(entry.manifest.runtime == "onnx" for entry in store.entries("grounder", "labeller")):
                     load_cuda_libraries()
                 models = cls(store, "cuda", settings.threads)
-        except ModelStoreError as error:
+        except NoCuda as error:
             if settings.device == "cuda":
                 raise ModelStoreError(f"{variable('device')} is cuda, but CUDA does not work: {error}") from error
             models = cls(store, "cpu", settings.threads)

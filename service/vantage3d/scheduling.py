@@ -1,5 +1,6 @@
 """Where the pipeline's steps run. It is written once, as coroutines: Python runs them at once, a server in threads."""
 
+import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any, Protocol, TypeVar
@@ -27,6 +28,8 @@ class Scheduler(Protocol):
 
     async def wait(self, future: Future[Result]) -> Result: ...
 
+    async def pause(self, seconds: float) -> None: ...
+
 
 class InlineScheduler:
     """Does everything on the calling thread, so its coroutines never suspend."""
@@ -42,6 +45,9 @@ class InlineScheduler:
 
     async def wait(self, future: Future[Result]) -> Result:
         return future.result()
+
+    async def pause(self, seconds: float) -> None:
+        time.sleep(seconds)
 
 
 INLINE = InlineScheduler()

@@ -29,6 +29,10 @@ class Settings(BaseSettings):
     """The port to listen on."""
     api_key: SecretStr | None = Field(None, min_length=1)
     """Callers must send it as `Authorization: Bearer KEY`."""
+    allowed_hosts: str = ""
+    """With no API key, names for this server besides `localhost` and IP addresses, with commas; `*` for any."""
+    allowed_origins: str = ""
+    """Other web origins that may call, with commas, such as `https://app.example.com`; `*` for any."""
     log_level: Literal["info", "warning", "error"] = "info"
     """`info` logs every request."""
 
@@ -57,7 +61,7 @@ class Settings(BaseSettings):
     scene_ttl_s: float = Field(3600, gt=0, le=366 * 86400)
     """How long a scene is kept."""
     scene_cache_mb: float = Field(512, gt=0)
-    """Memory for scenes in this process; the least recently used goes first."""
+    """Memory for scenes in this process. When it is full, and there is no Redis, `POST /scenes` gets a 429."""
     room_cache_mb: float = Field(256, gt=0)
     """Memory for what the models precompute for each scene."""
 
@@ -81,7 +85,7 @@ class Settings(BaseSettings):
     max_batch_tokens: int | None = Field(None, ge=1)
     """The size of a batch: its questions times their padded count of objects and words. 256, or on CUDA 4096."""
     deadline_s: float = Field(30, gt=0)
-    """The time to answer a question once its scene is understood; then a 504."""
+    """The time to answer a question once its scene is understood, besides the LLM's; then a 504."""
 
     @field_validator("llm_model", "llm_api_key")
     @classmethod

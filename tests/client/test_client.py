@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 
 import httpx2
 import numpy as np
@@ -107,3 +108,15 @@ def test_a_429_is_retried_no_sooner_than_the_server_asks(start, objects, hold):
 def test_the_client_needs_neither_the_server_package_nor_numpy():
     check = "import sys, vantage3d_client; sys.exit(bool({'vantage3d', 'numpy', 'pydantic'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_a_date_in_retry_after_is_waited_for():
+    sent = []
+
+    def respond(request):
+        sent.append(time.time())
+        return httpx2.Response(503, headers={"retry-after": formatdate(sent[0] + 2, usegmt=True)})
+
+    with api.Client(transport=httpx2.MockTransport(respond), retries=1) as client, pytest.raises(api.Unavailable):
+        client.models()
+    assert sent[1] >= int(sent[0] + 2)

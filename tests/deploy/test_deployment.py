@@ -76,6 +76,12 @@ def test_two_replicas_behind_nginx_share_their_scenes(start, redis_server, progr
         scene = client.scene(client.upload(scan, objects=objects).scene_id)  # by id, so that it is never sent again
         assert [scene.ground("the bed").object_id for _ in range(4)] == [7] * 4
         assert all("vantage3d_answers_total{" in replica.http.get("/metrics").text for replica in replicas)
+        own_page = {"origin": nginx.url, "x-request-id": "mine-1"}
+        assert (
+            httpx2.post(f"{nginx.url}/models/reload", headers=own_page).raise_for_status().headers["x-request-id"]
+            == "mine-1"
+        )
+        assert httpx2.get(f"{nginx.url}/models", headers={"host": "example.com"}).status_code == 403
         scene.delete()
         for _ in replicas:
             with pytest.raises(NotFound):

@@ -160,3 +160,12 @@ def test_sigterm_finishes_what_was_accepted_and_the_log_holds_no_secret(rows, ob
         lines = [json.loads(line) for line in server.log.splitlines()]
         assert {"request_id": "trace-1", "route": "/ground", "status": 200}.items() <= lines[-1].items()
         assert "sesame" not in server.log and "confidential" not in server.log
+
+
+def test_a_terminal_that_lacks_a_labels_letters_still_gets_the_answer(objects, tmp_path):
+    objects[3]["id"] = "\u043a\u0440\u043e\u0432\u0430\u0442\u044c \u5e8a"
+    (tmp_path / "boxes.json").write_text(json.dumps(objects, ensure_ascii=False), encoding="utf-16")
+    command = [sys.executable, "-m", "vantage3d", "ground", tmp_path / "boxes.json", "the bed"]
+    done = subprocess.run(command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert b"bed (id \\u043a" in done.stdout

@@ -1,6 +1,8 @@
 import csv
 import gc
 import json
+import multiprocessing
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,9 +11,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from tests.support.processes import wait_until
+from tests.support.rooms import room_mesh
 from vantage3d import Grounder
 from vantage3d.clouds import read_cloud
-from vantage3d.errors import InvalidInput, NotFound
+from vantage3d.errors import InvalidInput, ModelStoreError, NotFound
 from vantage3d.language.expansion import expand
 
 NEAR = "the chair closest to the desk"
@@ -159,3 +162,57 @@ def test_a_grounder_that_is_dropped_leaves_no_thread(objects):
     Grounder(device="cpu").ground(objects, NEAR)
     gc.collect()
     assert wait_until(lambda: set(threading.enumerate()) <= before)
+
+
+def test_a_bad_row_comes_after_the_answers_before_it_and_is_named(grounder, objects):
+    answers = grounder.ground_many({"objects": objects, "utterance": text} for text in ("bed", "desk", "?", "door"))
+    assert [next(answers).object_id, next(answers).object_id] == [7, "desk"]
+    with pytest.raises(InvalidInput, match=r"requests\[2\]") as caught:
+        next(answers)
+    assert caught.value.code == "utterance_empty"
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("kind", ["plain", "threads", "redis"])
+def test_a_forked_child_answers_and_leaves_its_parent_working(objects, request, kind):
+    settings = {"redis_url": request.getfixturevalue("redis_server").url} if kind == "redis" else {}
+    with Grounder(device="cpu", threads=2 if kind == "threads" else 1, **settings) as grounder:
+        scene = grounder.add_scene(objects)
+
+        def answer():
+            sys.exit(grounder.ground(scene, "the bed").object_id)
+
+        child = multiprocessing.get_context("fork").Process(target=answer, daemon=True)
+        child.start()
+        child.join(60)
+        assert child.exitcode == grounder.ground(scene, "the bed").object_id == 7
+
+
+def test_a_fault_in_the_store_is_not_taken_for_a_lack_of_cuda(store, monkeypatch):
+    def open_on(_, *, device, threads):
+        raise ModelStoreError(f"a fault on {device}")
+
+    monkeypatch.setattr("vantage3d.loading.load_cuda_libraries", int)
+    monkeypatch.setattr("vantage3d.loading.open_models", open_on)
+    with pytest.raises(ModelStoreError, match="a fault on cuda"):
+        Grounder(model_store=store.root, device="auto")
+
+
+def test_boxes_that_are_near_none_of_their_points_are_refused(grounder, rows):
+    def add(height):
+        box = {
+            "label": "lamp",
+            "center": [*rows[rows[:, 2].argmax(), :2], rows[:, 2].max() + height],
+            "size": [0.2] * 3,
+        }
+        return grounder.add_scene(rows, objects=[box], up="z", units="m")
+
+    assert add(0.4).objects
+    with pytest.raises(InvalidInput, match="one frame"):
+        add(0.8)
+
+
+def test_a_glb_is_never_left_handed(grounder, tmp_path):
+    (tmp_path / "room.glb").write_bytes(room_mesh().export(file_type="glb"))
+    with pytest.raises(InvalidInput, match="always right-handed"):
+        grounder.add_scene(tmp_path / "room.glb", handedness="left")

@@ -2,10 +2,12 @@
 
 import contextlib
 import random
+import time
 from collections.abc import Callable, Generator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -19,8 +21,9 @@ Result = TypeVar("Result")
 
 _RETRIED = {429, 502, 503}
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 8.0
-_UPLOADS_AGAIN = 3
-"""More than one, because while Redis is down the next request may reach a replica that lacks the new upload."""
+_UPLOADS_AGAIN = 4
+_TRIES_OF_AN_UPLOAD = 5
+"""While Redis is down only one replica has a new upload, and a proxy takes the replicas in turn."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,7 @@ class Calls:
                     return reply
                 if is_last or reply.status_code not in _RETRIED:
                     raise error_of(reply)
-                asked = reply.headers.get("retry-after", "")
-                pause_s += int(asked) if asked.isdecimal() else 0
+                pause_s += _retry_after(reply.headers.get("retry-after", ""))
             elif isinstance(reply, httpx2.TimeoutException):
                 raise TimedOut(f"{method} {url.partition('/')[0]} timed out ({type(reply).__name__}).") from reply
             elif is_last or not isinstance(reply, httpx2.NetworkError | httpx2.RemoteProtocolError):
@@ -118,16 +120,26 @@ class SceneCalls:
         self._body = None
 
     def _renewing(self, call: Callable[[str], Call[Result]]) -> Call[Result]:
-        for _ in range(_UPLOADS_AGAIN):
+        for attempt in range(_UPLOADS_AGAIN * _TRIES_OF_AN_UPLOAD):
             scene_id = self.scene_id
             try:
                 return (yield from call(scene_id))
             except NotFound as error:
                 if error.code != "scene_not_found" or self._body is None:
                     raise
-            if scene_id == self.scene_id:  # or else another thread or task has sent it meanwhile
+            if attempt % _TRIES_OF_AN_UPLOAD == 0 and scene_id == self.scene_id:  # or another thread has sent it
                 self._info = yield from self._calls.upload(self._body)
         return (yield from call(self.scene_id))
+
+
+def _retry_after(asked: str) -> float:
+    """From seconds, or from a date."""
+    if asked.isdecimal():
+        return int(asked)
+    try:
+        return max(0, float(parsedate_to_datetime(asked).timestamp()) - time.time())
+    except ValueError:
+        return 0
 
 
 def _scene_url(scene_id: str) -> str:

@@ -53,7 +53,7 @@ class UnknownFormat(InvalidInput):
 
 
 class Unauthorized(ApiError):
-    """The API key is missing or wrong."""
+    """The API key is missing or wrong, or the server does not answer to this name."""
 
 
 class NotFound(ApiError):
@@ -75,6 +75,7 @@ class DeadlineExceeded(ApiError):
 _BY_STATUS: dict[int, type[ApiError]] = {
     400: InvalidInput,
     401: Unauthorized,
+    403: Unauthorized,
     404: NotFound,
     413: TooLarge,
     415: UnknownFormat,

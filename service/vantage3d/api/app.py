@@ -9,9 +9,11 @@ from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 
 from vantage3d import __version__
 from vantage3d.api import openapi
+from vantage3d.api.access import Access
 from vantage3d.api.middleware import RequestMiddleware
 from vantage3d.api.openapi import body, problems
 from vantage3d.api.page import add_page
@@ -24,8 +26,8 @@ from vantage3d.server.metrics import Metrics
 from vantage3d.server.service import RequestScheduler, Service
 from vantage3d.timing import Stopwatch
 
-_POSTED = (400, 401, 413, 415, 422, 429, 503, 504)
-_LOOKED_UP = (401, 404, 422, 429, 504)
+_POSTED = (400, 401, 403, 413, 415, 422, 429, 503, 504)
+_LOOKED_UP = (401, 403, 404, 422, 429, 504)
 _PLY = "application/octet-stream"
 
 
@@ -54,7 +56,17 @@ def create_app(service: Service) -> FastAPI:
     _add_scene_routes(app, service, metrics)
     _add_operator_routes(app, service, metrics)
     add_page(app)
-    app.add_middleware(RequestMiddleware, settings=service.settings, metrics=metrics)
+    access = Access(service.settings)
+    app.add_middleware(RequestMiddleware, access=access, metrics=metrics)
+    if access.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=access.origins,
+            allow_methods=["GET", "POST", "DELETE"],
+            allow_headers=["Authorization", "X-Request-ID"],
+            expose_headers=["Retry-After", "X-Request-ID"],
+            allow_private_network=True,
+        )
     openapi.complete(app, has_key=service.settings.api_key is not None)
     return app
 
@@ -90,7 +102,9 @@ def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
     @app.delete("/scenes/{scene_id}", status_code=204, responses=problems(503, *_LOOKED_UP))
     async def delete_scene(scene_id: str) -> None:
         """Forget a scene, on every replica."""
-        await service.look_up(partial(grounder.delete_scene, scene_id))
+        async with RequestScheduler(service) as scheduler:
+            await scheduler.admit()
+            await grounder.forget(scene_id, scheduler)
 
     @app.get(
         "/scenes/{scene_id}/points",
@@ -104,12 +118,12 @@ def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
 
 
 def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
-    @app.get("/models", responses=problems(401))
+    @app.get("/models", responses=problems(401, 403))
     async def get_models() -> ModelsInfo:
         """The models in use, their licence and accuracy, and the device that they really run on."""
         return service.grounder.models()
 
-    @app.post("/models/reload", responses=problems(401, 503))
+    @app.post("/models/reload", responses=problems(401, 403, 503))
     async def reload_models() -> ModelsInfo:
         """Switch this replica to the newest versions in the model store now. Broken ones are refused."""
         return await background.reload_models(service.grounder, metrics)
@@ -121,7 +135,9 @@ def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics) -> No
         service.check_health()
         return {"status": "ok"}
 
-    @app.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}, **problems(401)})
+    @app.get(
+        "/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}, **problems(401, 403)}
+    )
     async def get_metrics() -> Response:
         """For Prometheus."""
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

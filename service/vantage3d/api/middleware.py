@@ -1,6 +1,5 @@
-"""What every request passes through: its id, the API key, errors as problems, and its record."""
+"""What every request passes through: its id, who may call, errors as problems, and its record."""
 
-import hmac
 import logging
 import re
 import secrets
@@ -11,28 +10,26 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from vantage3d.api.problems import Unauthorized, problem_response, status_of
-from vantage3d.errors import VantageError
+from vantage3d.api.access import Access
+from vantage3d.api.problems import problem_response, status_of
+from vantage3d.errors import InternalError, VantageError
 from vantage3d.server import logs
 from vantage3d.server.metrics import Metrics
-from vantage3d.settings import Settings, variable
 
 log = logging.getLogger(__name__)
 
-PUBLIC = re.compile(r"/|/viewer/.*|/health/(live|ready)")
-"""The paths that need no key."""
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _UNLOGGED = {"/health/live", "/health/ready", "/metrics"}
 _ROUTING_CODES = {404: "route_not_found", 405: "method_not_allowed"}
 
 
 class RequestMiddleware:
-    """It checks the key before anything reads the body."""
+    """It checks access before anything reads the body."""
 
-    def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics) -> None:
         self._app = app
         self._metrics = metrics
-        self._key = None if settings.api_key is None else settings.api_key.get_secret_value().strip().encode()
+        self._access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -54,7 +51,7 @@ class RequestMiddleware:
             await send(message)
 
         try:
-            self._check_key(scope["path"], headers.get("authorization", ""))
+            self._access.check(scope["path"], headers)
             await self._app(scope, receive, send_with_id)
         except Exception as error:
             code, response = _explain(error)
@@ -70,13 +67,6 @@ class RequestMiddleware:
             fields = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 1)}
             log.info("request", extra={"fields": fields | ({} if code is None else {"code": code})})
 
-    def _check_key(self, path: str, authorization: str) -> None:
-        if self._key is None or PUBLIC.fullmatch(path):
-            return
-        scheme, _, token = authorization.partition(" ")
-        if not (scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode("latin-1"), self._key)):
-            raise Unauthorized(f"Send the API key ({variable('api_key')}) as `Authorization: Bearer KEY`.")
-
 
 def _explain(error: Exception) -> tuple[str, Response]:
     if isinstance(error, HTTPException):
@@ -84,5 +74,5 @@ def _explain(error: Exception) -> tuple[str, Response]:
         return code, problem_response(error.status_code, code, f"{error.detail}.", dict(error.headers or {}))
     if not isinstance(error, VantageError):
         log.error("A request failed.", exc_info=error)
-        error = VantageError("The server failed. Its log has the cause, under this X-Request-ID.", "internal_error")
+        error = InternalError()
     return error.code, problem_response(status_of(error), error.code, str(error))

@@ -12,6 +12,7 @@ _SCHEMAS = "#/components/schemas/"
 _MEANINGS = {
     400: "The body is not valid JSON or multipart.",
     401: "The API key is missing or wrong.",
+    403: "The page's origin, or the `Host`, is not allowed.",
     404: "The scene, or the part of it that was asked for, does not exist.",
     413: "The input is past a limit.",
     415: "The file or the body is in an unknown format.",

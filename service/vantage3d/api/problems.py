@@ -33,9 +33,14 @@ class Unauthorized(errors.VantageError):
     code = "unauthorized"
 
 
+class Forbidden(errors.VantageError):
+    code = "forbidden"
+
+
 _STATUSES: dict[type, int] = {
     MalformedBody: 400,
     Unauthorized: 401,
+    Forbidden: 403,
     errors.NotFound: 404,
     errors.TooLarge: 413,
     errors.UnknownFormat: 415,

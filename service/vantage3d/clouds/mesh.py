@@ -24,12 +24,13 @@ class Texture:
     uv: Floats
     """`(vertices, 2)`, v from the image's bottom. The image repeats."""
 
-    def colors_at(self, uv: Floats) -> Bytes:
+    def colors_at(self, uv: Floats, tints: Bytes | None) -> Bytes:
         height, width, _ = self.image.shape
         uv = np.nan_to_num(uv)
         u, v = np.where(uv == 1, 1, uv % 1).T
         rows, columns = ((1 - v) * height).astype(np.intp), (u * width).astype(np.intp)
-        return np.asarray(self.image[rows.clip(0, height - 1), columns.clip(0, width - 1)])
+        colors = np.asarray(self.image[rows.clip(0, height - 1), columns.clip(0, width - 1)])
+        return colors if tints is None else np.rint(colors * (tints / 255)).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ class Mesh:
     triangles: Ints
     colors: Bytes | None = None
     texture: Texture | None = None
+    """`colors` tint it."""
+    is_only_its_faces: bool = False
+    """Whether a vertex that no face uses is no point, as in a format that has another way to say a point."""
 
     def __post_init__(self) -> None:
         if self.triangles.size and not 0 <= self.triangles.min() <= self.triangles.max() < len(self.vertices):
@@ -103,5 +107,10 @@ def _sample(mesh: Mesh, shares: Floats, random: np.random.Generator) -> Cloud:
     colors = None if mesh.colors is None else np.rint(spread(mesh.colors)).astype(np.uint8)
     vertex_colors = mesh.colors
     if mesh.texture is not None:
-        vertex_colors, colors = map(mesh.texture.colors_at, (mesh.texture.uv, spread(mesh.texture.uv)))
-    return gather([(mesh.vertices, vertex_colors), (spread(mesh.vertices).astype(mesh.vertices.dtype), colors)])
+        vertex_colors = mesh.texture.colors_at(mesh.texture.uv, vertex_colors)
+        colors = mesh.texture.colors_at(spread(mesh.texture.uv), colors)
+    used = (
+        np.bincount(mesh.triangles.ravel(), minlength=len(mesh.vertices)) > 0 if mesh.is_only_its_faces else slice(None)
+    )
+    vertices = mesh.vertices[used], None if vertex_colors is None else vertex_colors[used]
+    return gather([vertices, (spread(mesh.vertices).astype(mesh.vertices.dtype), colors)])

@@ -6,6 +6,7 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path, PurePath
+from types import ModuleType
 from typing import BinaryIO
 
 import numpy as np
@@ -59,7 +60,7 @@ def read_contents(
     with _open(source) as stream:
         name = _format_of(stream.read(1 << 16), PurePath(filename or "").suffix.lower())
         stream.seek(0)
-        reader = importlib.import_module(f"vantage3d.clouds.formats.{name}")
+        reader = _reader(name)
         try:
             with np.errstate(all="ignore"):
                 contents: Cloud | list[Mesh] = reader.read(stream, max_points)
@@ -88,6 +89,17 @@ def cloud_from_rows(rows: ArrayLike, *, max_points: int = MAX_POINTS) -> Cloud:
     if colors is not None and ((colors < 0) | (colors > 255)).any():
         raise InvalidInput("The colours of points are 0-255, or 0-1.")
     return gather([(points, colors)])
+
+
+def _reader(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(f"vantage3d.clouds.formats.{name}")
+    except ModuleNotFoundError as error:
+        if error.name != "pye57":
+            raise
+        raise UnknownFormat(
+            "E57 needs the pye57 package, which has no wheel for Linux on Arm. Build it, or send LAZ or PLY."
+        ) from None
 
 
 def _open(source: Source) -> BinaryIO:

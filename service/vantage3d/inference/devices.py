@@ -3,18 +3,18 @@
 import ctypes
 import sys
 
-from vantage3d.errors import ModelStoreError
+from vantage3d.errors import NoCuda
 
 
 def load_cuda_libraries() -> None:
     import onnxruntime  # after `sessions`, which turns its telemetry off
 
     if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
-        raise ModelStoreError("this build of ONNX Runtime has no CUDA.")
+        raise NoCuda("this build of ONNX Runtime has no CUDA.")
     try:
         status = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1").cuInit(0)
     except OSError:
-        raise ModelStoreError("no NVIDIA driver is installed.") from None
+        raise NoCuda("no NVIDIA driver is installed.") from None
     if status != 0:
-        raise ModelStoreError(f"the NVIDIA driver finds no usable GPU (CUDA error {status}).")
+        raise NoCuda(f"the NVIDIA driver finds no usable GPU (CUDA error {status}).")
     onnxruntime.preload_dlls()

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
-from vantage3d.errors import ModelStoreError
+from vantage3d.errors import ModelStoreError, NoCuda
 from vantage3d.inference.store import Entry
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when the library is imported
@@ -77,7 +77,7 @@ class Session:
             options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         self._session = onnxruntime.InferenceSession(network, options, providers=[_PROVIDERS[device]])
         if _PROVIDERS[device] not in self._session.get_providers():
-            raise ModelStoreError(f"ONNX Runtime could not start on {device}.")
+            raise NoCuda(f"ONNX Runtime could not start on {device}.")
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._outputs = [node.name for node in self._session.get_outputs()]
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 
-from vantage3d.errors import ModelStoreError
+from vantage3d.errors import NoCuda
 
 SIGNATURE = "signature.json"
 """In the archive: the names of the inputs and of the outputs, in order."""
@@ -20,7 +20,7 @@ class ScriptSession:
 
     def __init__(self, network: bytes, *, device: str = "cpu", threads: int = 1) -> None:
         if device == "cuda" and not torch.cuda.is_available():
-            raise ModelStoreError("PyTorch finds no usable GPU.")
+            raise NoCuda("PyTorch finds no usable GPU.")
         torch.set_num_threads(threads)
         self._device, extras = torch.device(device), {SIGNATURE: ""}
         with warnings.catch_warnings():

@@ -67,7 +67,9 @@ def literal_features(asked: Faces, labels: Faces) -> Floats:
     shared = np.add.reduceat(by_word, asked.starts)
     is_equal = asked.wholes[:, None] == labels.wholes
     same_head = asked.heads[:, None] == labels.heads
-    features = _BY_WORDS[8 * is_equal + 4 * same_head + 2 * (shared == asked.counts[:, None]) + (shared == labels.counts)]
+    features = _BY_WORDS[
+        8 * is_equal + 4 * same_head + 2 * (shared == asked.counts[:, None]) + (shared == labels.counts)
+    ]
     meaning = asked.vectors[:, :MEANING] @ labels.vectors[:, :MEANING].T
     spelling = asked.vectors[:, MEANING:] @ labels.vectors[:, MEANING:].T
     features[..., 6] = meaning

@@ -4,16 +4,18 @@ import asyncio
 import hashlib
 import json
 import logging
+import math
 import threading
+import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Protocol
 
-import httpx2
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import TypeAdapter
 
 from vantage3d import __version__
+from vantage3d.language.chat import Chat, ChatFailed
 from vantage3d.language.expansion import Expansion, expand
 from vantage3d.language.rewrites import is_faithful
 from vantage3d.language.views import opposite
@@ -35,7 +37,7 @@ _EXAMPLES = (
         "With your back to the sink, pick the towel to the right.",
     ),
 )
-_LONGEST_REPLY = 64 * 1024
+_COMPLAINT_INTERVAL_S = 3600
 
 Rewrites = tuple[str | None, str | None, str | None]
 """The three texts after the utterance; `None` where the LLM's was dropped."""
@@ -50,29 +52,14 @@ class Cache(Protocol):
     def put(self, key: str, value: bytes) -> None: ...
 
 
-class _Message(BaseModel):
-    content: str
-
-
-class _Choice(BaseModel):
-    message: _Message
-
-
-class _Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
-
-
 class LlmExpander:
     """Expands within `llm_timeout_s`, or else by the dictionary. Its calls run on an event loop of its own."""
 
     def __init__(self, settings: Settings, cache: Cache) -> None:
-        self._settings, self._cache = settings, cache
-        key = settings.llm_api_key
-        self._http = httpx2.AsyncClient(
-            base_url=str(settings.llm_url),
-            headers={} if key is None else {b"Authorization": f"Bearer {key.get_secret_value().strip()}".encode()},
-            timeout=None,
-        )
+        self._cache = cache
+        self._settings = settings
+        self._chat = Chat(settings)
+        self._complaints: dict[str, float] = {}
         self._flights: dict[str, asyncio.Task[Expansion]] = {}
         self._waiting: Counter[str] = Counter()
         self._loop = asyncio.new_event_loop()
@@ -88,7 +75,7 @@ class LlmExpander:
     def _work(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.get_loop().run_forever()
-            runner.run(self._http.aclose())
+            runner.run(self._chat.aclose())
 
     async def _join(self, utterance: str) -> Expansion:
         if not self._waiting[utterance]:
@@ -114,36 +101,30 @@ class LlmExpander:
         return Expansion((utterance, first, second, third), "llm" if any(rewrites) else "fallback")
 
     async def _ask(self, utterance: str) -> Rewrites:
+        most_tokens = 2 * len(split_words(utterance)) + 24
+        asked = [self._complete(prompt, seed, most_tokens) for seed, prompt in enumerate(_prompts(utterance))]
         try:
-            async with asyncio.timeout(self._settings.llm_timeout_s), asyncio.TaskGroup() as group:
-                replies = [
-                    group.create_task(self._complete(prompt, seed, 2 * len(split_words(utterance)) + 24))
-                    for seed, prompt in enumerate(_prompts(utterance))
-                ]
-        except (TimeoutError, ExceptionGroup) as failure:
-            error = failure.exceptions[0] if isinstance(failure, ExceptionGroup) else failure
-            cause = error.response.status_code if isinstance(error, httpx2.HTTPStatusError) else type(error).__name__
-            log.warning("The LLM failed (%s), so the dictionary expanded the utterance.", cause)
+            async with asyncio.TaskGroup() as group:
+                replies = list(map(group.create_task, asked))
+        except ExceptionGroup as failures:
+            error = failures.exceptions[0]
+            self._complain(str(error) if isinstance(error, ChatFailed) else type(error).__name__)
             return None, None, None
-        return _faithful([reply.result() for reply in replies], utterance)
+        rewrites = _faithful([reply.result() for reply in replies], utterance)
+        if not any(rewrites):
+            self._complain("none of its rewrites kept the meaning")
+        return rewrites
 
-    async def _complete(self, prompt: str, seed: int, max_tokens: int) -> str:
+    async def _complete(self, prompt: str, seed: int, most_tokens: int) -> str:
         turns = [text for example in _EXAMPLES for text in example] + [prompt]
         messages = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(turns)]
-        request = {
-            "model": self._settings.llm_model,
-            "messages": [{"role": "system", "content": _ROLE}, *messages],
-            "temperature": 0.7,
-            "seed": seed,
-            "max_tokens": max_tokens,
-        }
-        body = b""
-        async with self._http.stream("POST", "chat/completions", json=request) as response:
-            async for chunk in response.raise_for_status().aiter_bytes():
-                if len(body := body + chunk) > _LONGEST_REPLY:
-                    raise OverflowError
-        reply = _Completion.model_validate_json(body).choices[0].message.content
-        return reply.strip().partition("\n")[0].strip(" \"'")
+        reply = await self._chat.complete([{"role": "system", "content": _ROLE}, *messages], seed, most_tokens)
+        return reply.partition("\n")[0].strip(" \"'")
+
+    def _complain(self, cause: str) -> None:
+        if time.monotonic() > self._complaints.get(cause, -math.inf) + _COMPLAINT_INTERVAL_S:
+            self._complaints[cause] = time.monotonic()
+            log.warning("The LLM failed (%s), so the dictionary expands utterances.", cause)
 
 
 def _prompts(utterance: str) -> list[str]:

@@ -1,12 +1,12 @@
 """One view of a room, on which boxes, names and a speaker are drawn."""
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from vantage3d.geometry.arrays import Bytes, Floats
 from vantage3d.geometry.upright import turn
 from vantage3d.pictures.cameras import NEAR, Camera
-from vantage3d.pictures.style import BACKGROUND, EDGES, FACES, QUIET, SPEAKER, Color
+from vantage3d.pictures.style import BACKGROUND, EDGES, FACES, QUIET, SPEAKER, Color, font
 
 OVERSAMPLING = 2
 """Pillow's lines are jagged, so they are drawn at this many times the size and then reduced."""
@@ -22,7 +22,7 @@ class Canvas:
         image = Image.new("RGB", (1, 1), BACKGROUND) if backdrop is None else Image.fromarray(backdrop)
         self._image = image.resize((camera.side * OVERSAMPLING,) * 2, Image.Resampling.NEAREST)
         self._draw = ImageDraw.Draw(self._image, "RGBA")
-        self._font = ImageFont.load_default(14 * OVERSAMPLING)
+        self._font = font(14 * OVERSAMPLING)
         self._names: list[tuple[float, float, float, float]] = []
 
     def finish(self) -> Image.Image:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from vantage3d.geometry.arrays import Bytes, Floats
 from vantage3d.geometry.boxes import Box, box_corners
@@ -15,7 +15,7 @@ from vantage3d.geometry.upright import turn
 from vantage3d.pictures.cameras import Camera
 from vantage3d.pictures.canvas import Canvas
 from vantage3d.pictures.splats import spacing_of, splat
-from vantage3d.pictures.style import ANSWER, BACKGROUND, DOUBT, QUIET, TEXT, TRUTH, Color
+from vantage3d.pictures.style import ANSWER, BACKGROUND, DOUBT, QUIET, TEXT, TRUTH, Color, font
 from vantage3d.scene.scene import KeptPoints, Scene
 from vantage3d.scene.table import ObjectTable
 from vantage3d.schemas.answers import Answer
@@ -59,7 +59,7 @@ def draw_answers(scene: Scene, answers: Sequence[Answer]) -> Image.Image:
     """A row for each answer, under its utterance."""
     sketch, pitch = Sketch.from_scene(scene), _TITLE + _CAPTION + SIDE + _MARGIN
     sheet = Image.new("RGB", (2 * SIDE + 3 * _MARGIN, pitch * len(answers)), BACKGROUND)
-    draw, large, small = ImageDraw.Draw(sheet), ImageFont.load_default(22), ImageFont.load_default(14)
+    draw, large, small = ImageDraw.Draw(sheet), font(22), font(14)
     for row, answer in enumerate(answers):
         title = f'"{textwrap.shorten(answer.expanded_texts[0], 110)}"'
         draw.text((_MARGIN, row * pitch + _MARGIN), title if answer.found else f"Not found: {title}", TEXT, large)

@@ -1,4 +1,8 @@
-"""The viewer's colours, and the edges and faces of a box."""
+"""The viewer's colours, a font, and the edges and faces of a box."""
+
+from pathlib import Path
+
+from PIL import ImageFont
 
 Color = tuple[int, int, int]
 
@@ -13,3 +17,8 @@ TRUTH: Color = (84, 214, 126)
 EDGES = [[corner, corner | bit] for bit in (1, 2, 4) for corner in range(8) if not corner & bit]
 """Pairs of corners, of whose index bits 0, 1 and 2 choose the box's +x, +y and +z."""
 FACES = [[0, 1, 3, 2], [4, 5, 7, 6], [0, 1, 5, 4], [2, 3, 7, 6], [0, 2, 6, 4], [1, 3, 7, 5]]
+
+
+def font(size: int) -> ImageFont.FreeTypeFont:
+    """DejaVu Sans, which has Latin, Greek and Cyrillic letters."""
+    return ImageFont.truetype(Path(__file__).with_name("font") / "DejaVuSans.ttf", size)

@@ -11,6 +11,7 @@ from vantage3d.clouds import Cloud, cloud_from_rows, read_cloud
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.boxes import Box
 from vantage3d.geometry.frames import AXES, Frame
+from vantage3d.geometry.upright import hull_sizes
 from vantage3d.inference.store import Entry
 from vantage3d.scene.detector import Detector
 from vantage3d.scene.labeller import Labeller
@@ -20,7 +21,8 @@ from vantage3d.scene.upright import upright_boxes, upright_cloud
 from vantage3d.schemas.answers import BoxInfo, FrameInfo, SceneObject
 from vantage3d.schemas.requests import GivenObject, SceneRequest
 
-_FARTHEST_BOXES = 20.0
+_FARTHEST_BOXES = 0.5
+_POINTS_COMPARED = 50_000
 _DESCRIPTION = {"objects", "up", "units", "handedness"}
 
 
@@ -74,7 +76,13 @@ def understand_points(request: SceneRequest, key: str, entry: Entry, max_points:
 
 def _read(request: SceneRequest, max_points: int) -> Cloud:
     if request.point_cloud is not None:
-        return read_cloud(request.point_cloud, filename=request.point_cloud.name, max_points=max_points)
+        cloud = read_cloud(request.point_cloud, filename=request.point_cloud.name, max_points=max_points)
+        if cloud.declared_up is not None and request.frame_options.handedness == "left":
+            raise InvalidInput(
+                "A GLB is always right-handed, even one from Unity or Unreal, whose exporters convert it."
+                " Leave `handedness` out, and give any `viewpoint` and `objects` in the GLB's own coordinates."
+            )
+        return cloud
     return cloud_from_rows(np.asarray(request.points), max_points=max_points)
 
 
@@ -107,11 +115,15 @@ def _bring_in(objects: Sequence[GivenObject], frame: Frame) -> tuple[list[Box], 
 
 
 def _check_overlap(cloud: Cloud, table: ObjectTable) -> None:
-    """Refuse boxes that are all far from the points: the frame that the points give would misplace them."""
-    low, high = cloud.points.min(axis=0), cloud.points.max(axis=0)
-    gap = np.linalg.norm(table.centers - table.centers.clip(low, high), axis=1).min()
-    if gap > _FARTHEST_BOXES:
-        raise InvalidInput(f"The nearest box is {gap:.3g} m from the points. Send both in one frame and one unit.")
+    """Refuse boxes of which none is near a point: they are in another frame, or another unit."""
+    points = cloud.points[:: 1 + len(cloud.points) // _POINTS_COMPARED]
+    halves = hull_sizes(table.sizes, table.yaws) / 2
+    to_bounds = np.abs(table.centers - table.centers.clip(points.min(axis=0), points.max(axis=0))) - halves
+    for row in np.flatnonzero(to_bounds.max(axis=1) <= _FARTHEST_BOXES):
+        outside = np.maximum(np.abs(points - table.centers[row]) - halves[row], 0)
+        if np.vecdot(outside, outside).min() <= _FARTHEST_BOXES**2:
+            return
+    raise InvalidInput(f"No box is within {_FARTHEST_BOXES} m of the points. Send both in one frame and one unit.")
 
 
 def _given_scene(

@@ -50,7 +50,7 @@ async def follow_store(grounder: Grounder, metrics: Metrics) -> None:
 async def sweep_scenes(grounder: Grounder) -> None:
     while True:
         await asyncio.sleep(_SWEEP_INTERVAL_S)
-        grounder.scenes.drop_expired()
+        grounder.scenes.held.drop_expired()
         await asyncio.to_thread(trim_malloc)
 
 

@@ -16,10 +16,16 @@ class Slots:
         self._limit: int = getattr(settings, setting)
         self._refusal = f"{self._limit} {stage} ({variable(setting)})."
 
+    def is_full(self) -> bool:
+        return self.taken >= self._limit
+
+    def check_room(self) -> None:
+        if self.is_full():
+            raise Overloaded(self._refusal)
+
     @contextmanager
     def take(self) -> Iterator[None]:
-        if self.taken >= self._limit:
-            raise Overloaded(self._refusal)
+        self.check_room()
         self.taken += 1
         try:
             yield
@@ -28,11 +34,11 @@ class Slots:
 
 
 @asynccontextmanager
-async def deadline(settings: Settings, setting: str) -> AsyncIterator[None]:
+async def deadline(settings: Settings, setting: str, extra_s: float = 0) -> AsyncIterator[None]:
     """Cancel the work inside after the seconds that a setting gives."""
     seconds = getattr(settings, setting)
     try:
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(seconds + extra_s):
             yield
     except TimeoutError:
         raise DeadlineExceeded(f"The request took more than {seconds:g} s ({variable(setting)}).") from None

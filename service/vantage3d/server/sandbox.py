@@ -7,11 +7,14 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from multiprocessing import forkserver, util
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import TypeVar
 
 from vantage3d import clouds
-from vantage3d.errors import CallerLeft, InvalidInput, TooLarge, VantageError
+from vantage3d.errors import CallerLeft, InternalError, InvalidInput, TooLarge, Unavailable, VantageError
 from vantage3d.server.logs import where_raised
 from vantage3d.settings import Settings, in_bytes, variable
 
@@ -53,28 +56,58 @@ class Sandbox:
         child = _CONTEXT.Process(target=_serve, args=(work, sender, self._settings), daemon=True)
         with receiver:
             with sender, self._bookkeeping:
-                child.start()
+                _start(child)
             try:
                 while not receiver.poll(_POLL_S):
                     _check(dropped)
                 result: Result
                 result, error, crash = receiver.recv()
             except (EOFError, OSError):
-                raise InvalidInput(
-                    "The process that read the input died: the input is corrupt, or needs more than"
-                    f" {self._settings.reader_memory_mb:,} MB ({variable('reader_memory_mb')}).",
-                    "unreadable_input",
-                ) from None
+                raise self._cause_of_death(child) from None
             finally:
                 with self._bookkeeping:
                     child.kill()
                     child.join()
                     child.close()
         if crash:
-            log.error("Reading an input failed.", extra={"fields": crash})
+            log.error("Work on an input failed.", extra={"fields": crash})
         if error is not None:
             raise error
         return result
+
+    def _cause_of_death(self, child: BaseProcess) -> VantageError:
+        """A file's library crashes of itself. A child is killed from outside, as when the machine has no memory."""
+        with self._bookkeeping:
+            child.join(1)
+            is_killed = sys.platform != "win32" and child.exitcode == -signal.SIGKILL
+        if is_killed:
+            return Unavailable("The process that read the input was killed: the server may be short of memory.")
+        return InvalidInput(
+            "The process that read the input died: the input is corrupt, or needs more than"
+            f" {self._settings.reader_memory_mb:,} MB ({variable('reader_memory_mb')}).",
+            "unreadable_input",
+        )
+
+
+def _start(child: BaseProcess) -> None:
+    try:
+        try:
+            child.start()
+        except FileNotFoundError:
+            _restart_fork_server()
+            child.start()
+    except OSError as error:
+        raise Unavailable(f"The server could not start a process to read the input: {error.strerror}.") from error
+
+
+def _restart_fork_server() -> None:
+    """Its socket is in TMPDIR, which cleaners empty. `multiprocessing` starts another only when it has died."""
+    log.warning("The sandbox's socket has been removed from TMPDIR; starting it again.")
+    Path(util.get_temp_dir()).mkdir(0o700, parents=True, exist_ok=True)
+    if (process := forkserver._forkserver._forkserver_pid) is not None:  # type: ignore[attr-defined]
+        os.kill(process, signal.SIGKILL)
+        if hasattr(os, "waitid"):  # which macOS lacks before Python 3.13; there the next upload finds it dead
+            os.waitid(os.P_PID, process, os.WEXITED | os.WNOWAIT)
 
 
 def _check(dropped: threading.Event) -> None:
@@ -93,8 +126,10 @@ def _serve(work: Callable[[], object], sender: Connection, settings: Settings) -
         limit = f"{settings.reader_memory_mb:,} MB ({variable('reader_memory_mb')})"
         sender.send((None, TooLarge(f"Reading the input takes more than {limit}."), None))
     except Exception as error:
-        refusal = InvalidInput(f"The input could not be read ({type(error).__name__}).", "unreadable_input")
-        sender.send((None, refusal, where_raised(error)))
+        failure: VantageError = InternalError()  # what a file's library raises has become `InvalidInput` already
+        if isinstance(error, OSError):
+            failure = Unavailable(f"The server could not use its TMPDIR: {error.strerror}.")
+        sender.send((None, failure, where_raised(error)))
 
 
 def _confine(settings: Settings) -> None:

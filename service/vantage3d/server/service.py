@@ -75,13 +75,18 @@ class RequestScheduler(AsyncExitStack):
 
     async def admit(self) -> None:
         self.enter_context(self.service.questions.take())
-        await self.enter_async_context(deadline(self.service.settings, "deadline_s"))
+        settings = self.service.settings
+        for_the_llm_s = settings.llm_timeout_s if settings.llm_url else 0
+        await self.enter_async_context(deadline(settings, "deadline_s", for_the_llm_s))
 
     async def compute(self, work: Callable[[], Result]) -> Result:
         return await in_thread(self.service.question_threads, work)
 
     async def wait(self, future: Future[Result]) -> Result:
         return await asyncio.wrap_future(future)
+
+    async def pause(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
 
 
 async def in_thread(pool: ThreadPoolExecutor, work: Callable[[], Result]) -> Result:

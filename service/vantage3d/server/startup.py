@@ -7,6 +7,7 @@ import signal
 import socket
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import uvicorn
@@ -14,6 +15,7 @@ import uvicorn
 from vantage3d.errors import Unavailable
 from vantage3d.grounder import Grounder
 from vantage3d.server import logs
+from vantage3d.server.connections import ImpatientProtocol
 from vantage3d.server.malloc import tune_malloc
 from vantage3d.server.service import Service
 from vantage3d.settings import Settings
@@ -53,6 +55,7 @@ def create_server(service: Service, create_app: AppFactory) -> uvicorn.Server:
         access_log=False,
         proxy_headers=False,
         server_header=False,
+        http=partial(ImpatientProtocol, is_crowded=service.uploads.is_full),  # type: ignore[arg-type]
         ws="none",
         timeout_keep_alive=_KEEP_ALIVE_S,
     )

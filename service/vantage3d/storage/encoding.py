@@ -1,8 +1,6 @@
-"""A stored scene as bytes: a NumPy archive, whose checksums catch corruption and which holds no pickle."""
+"""A scene as bytes: a NumPy archive, whose checksums catch corruption and which holds no pickle."""
 
 import io
-from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, Literal
 
 import numpy as np
@@ -13,32 +11,13 @@ from vantage3d.clouds.cloud import Cloud
 from vantage3d.geometry.frames import Frame
 from vantage3d.scene.scene import KeptPoints, Scene
 from vantage3d.scene.table import Guesses, ObjectTable
-from vantage3d.schemas.answers import FrameInfo, SceneInfo, SceneObject
+from vantage3d.schemas.answers import FrameInfo, SceneObject
 
-FORMAT_VERSION: Literal[1] = 1
-
-
-@dataclass(frozen=True)
-class StoredScene:
-    """A scene under one of its ids."""
-
-    scene_id: str
-    expires_at: float
-    """Seconds since 1970."""
-    scene: Scene
-
-    @property
-    def info(self) -> SceneInfo:
-        expiry = datetime.fromtimestamp(self.expires_at, UTC)
-        return SceneInfo(
-            scene_id=self.scene_id, expires_at=expiry, frame=self.scene.frame_info, objects=self.scene.objects
-        )
+FORMAT_VERSION: Literal[2] = 2
 
 
 class _Header(BaseModel):
-    format_version: Literal[1]
-    scene_id: str
-    expires_at: float
+    format_version: Literal[2]
     key: str
     frame: Frame
     frame_info: FrameInfo
@@ -47,13 +26,10 @@ class _Header(BaseModel):
     """Those of each table in the archive."""
 
 
-def encode(stored: StoredScene) -> bytes:
-    scene = stored.scene
+def encode(scene: Scene) -> bytes:
     tables = {"objects": scene.table} | ({} if scene.structure is None else {"structure": scene.structure})
     header = _Header(
         format_version=FORMAT_VERSION,
-        scene_id=stored.scene_id,
-        expires_at=stored.expires_at,
         key=scene.key,
         frame=scene.frame,
         frame_info=scene.frame_info,
@@ -72,7 +48,7 @@ def encode(stored: StoredScene) -> bytes:
     return archive.getvalue()
 
 
-def decode(content: bytes) -> StoredScene | None:
+def decode(content: bytes) -> Scene | None:
     """The scene, or `None` for bytes that are not one."""
     try:
         arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
@@ -81,10 +57,9 @@ def decode(content: bytes) -> StoredScene | None:
         kept = KeptPoints(Cloud(arrays["points"], arrays.get("colors")), arrays["rows"]) if "rows" in arrays else None
     except Exception:  # zipfile, NumPy and pydantic raise many unrelated types between them
         return None
-    scene = Scene(
+    return Scene(
         header.key, header.frame, header.frame_info, header.objects, tables["objects"], tables.get("structure"), kept
     )
-    return StoredScene(header.scene_id, header.expires_at, scene)
 
 
 def _table(arrays: dict[str, NDArray[Any]], prefix: str, labels: tuple[Guesses, ...]) -> ObjectTable:

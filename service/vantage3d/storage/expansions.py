@@ -11,6 +11,7 @@ _PREFIX = "vantage3d:1:texts:"
 _TTL_S = 7 * 86400
 _MEMORY_BYTES = 16 * 2**20
 _BYTES_PER_ENTRY = 300
+_LEFT_FOR_SCENES = 16 * 2**20
 
 
 class ExpansionCache:
@@ -26,5 +27,5 @@ class ExpansionCache:
 
     def put(self, key: str, value: bytes) -> None:
         self.held.put(key, value)
-        if self._link is not None:
+        if self._link is not None and self._link.free_bytes() > _LEFT_FOR_SCENES:
             self._link.call(("SET", _PREFIX + key, value, "EX", _TTL_S))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from cachetools import Cache, LRUCache
+from cachetools import LRUCache
 
 Value = TypeVar("Value")
 
@@ -25,27 +25,13 @@ class MemoryCache(Generic[Value]):
             self.lookups["miss" if value is None else "hit"] += 1
             return value
 
-    def peek(self, key: str) -> Value | None:
-        """The value, without counting as a use of it."""
-        with self._lock:
-            return Cache.__getitem__(self._values, key) if key in self._values else None
-
     def put(self, key: str, value: Value) -> None:
         with self._lock:
             self._values[key] = value
 
-    def pop(self, key: str) -> Value | None:
-        with self._lock:
-            return self._values.pop(key, None)
-
     def clear(self) -> None:
         with self._lock:
             self._values.clear()
-
-    def snapshot(self) -> list[Value]:
-        """Every value, without counting as a use of it."""
-        with self._lock:
-            return [Cache.__getitem__(self._values, key) for key in self._values]
 
     @property
     def size(self) -> float:

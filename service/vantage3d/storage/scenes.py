@@ -1,5 +1,6 @@
-"""Scenes in this process."""
+"""Scenes by their ids, in this process alone."""
 
+import re
 import secrets
 import threading
 import time
@@ -7,55 +8,47 @@ from collections import Counter
 from collections.abc import Callable
 from weakref import WeakValueDictionary
 
-from vantage3d.errors import NotFound
+from vantage3d.errors import NotFound, Overloaded
 from vantage3d.scene.scene import Scene
 from vantage3d.settings import Settings, in_bytes, variable
-from vantage3d.storage.encoding import StoredScene
-from vantage3d.storage.memory import MemoryCache
+from vantage3d.storage.held import Claim, HeldScenes, StoredScene
 
-SCENE_ID = r"[0-9a-f]{32}"
-_KEYS_REMEMBERED = 10_000
+SCENE_ID = re.compile(r"[0-9a-f]{32}")
 
 
 class SceneStore:
-    """Keeps scenes under random ids until they expire, are deleted or are crowded out.
+    """Keeps a scene under a random id until it expires or is deleted, or else refuses it."""
 
-    The work of understanding a scene is found again through the last id that it was stored under, so that deleting a
-    scene leaves no copy of it behind.
-    """
+    settling_s = 0.0
+    """How long after `delete` another replica may still answer."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.held = MemoryCache[StoredScene](in_bytes(settings.scene_cache_mb), lambda stored: stored.scene.nbytes)
+    def __init__(self, settings: Settings, held: HeldScenes | None = None) -> None:
+        self.held = held or HeldScenes(in_bytes(settings.scene_cache_mb))
         self.work_lookups: Counter[str] = Counter(hit=0, miss=0)
         self._ttl_s = settings.scene_ttl_s
-        self._last_ids = MemoryCache[str](_KEYS_REMEMBERED, lambda _: 1)
         self._turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
-        self._lock = threading.Lock()
+        self._turns_lock = threading.Lock()
 
-    def add(self, key: str, understand: Callable[[], Scene]) -> StoredScene:
-        """Store the scene of `key` under a new id. Of calls with one key, only the first calls `understand`."""
-        with self._lock:
+    def add(self, key: str, understand: Callable[[], Scene], *, is_left_over: bool = False) -> StoredScene:
+        """Store the scene of `key` under a new id. Of calls with one key, only the first calls `understand`.
+
+        A scene that is left over from a question gives way to others, and its id is empty where there is no room.
+        """
+        with self._turns_lock:
             turn = self._turns.setdefault(key, threading.Semaphore())
         with turn:
-            last_id = self._last_id(key)
-            known = None if last_id is None else self._find(last_id)
-            if known is not None and known.scene.key == key:
-                self.work_lookups["hit"] += 1
-                scene = known.scene
-            else:
-                self.work_lookups["miss"] += 1
-                scene = understand()
-            stored = StoredScene(secrets.token_hex(16), round(time.time() + self._ttl_s, 3), scene)
-            self._keep(stored)
-        return stored
+            known = self._with_key(key)
+            self.work_lookups["miss" if known is None else "hit"] += 1
+            scene = known or understand()
+            stored = self._keep(scene, is_left_over)
+        if stored is None and not is_left_over:
+            raise Overloaded(f"{self._fullness()} Delete some scenes, or wait until they expire.")
+        return stored or StoredScene("", 0, scene)
 
     def get(self, scene_id: str) -> StoredScene:
         stored = self._find(scene_id)
         if stored is None:
-            raise NotFound(
-                f"No scene has this id: it is unknown or deleted, or has expired ({variable('scene_ttl_s')})."
-                " Send the scene again."
-            )
+            raise unknown_scene()
         return stored
 
     def delete(self, scene_id: str) -> None:
@@ -66,18 +59,24 @@ class SceneStore:
         """Stop any work in the background."""
 
     def _find(self, scene_id: str) -> StoredScene | None:
-        stored = self.held.get(scene_id)
-        return stored if stored is not None and stored.expires_at > time.time() else None
+        return self.held.get(scene_id)
 
-    def _last_id(self, key: str) -> str | None:
-        return self._last_ids.get(key)
+    def _with_key(self, key: str) -> Scene | None:
+        return self.held.with_key(key)
 
-    def _keep(self, stored: StoredScene) -> None:
-        self.held.put(stored.scene_id, stored)
-        self._last_ids.put(stored.scene.key, stored.scene_id)
+    def _keep(self, scene: Scene, is_left_over: bool) -> StoredScene | None:
+        stored = self._with_new_id(scene)
+        return stored if self.held.put(stored, Claim.LEFT_OVER if is_left_over else Claim.PROMISED) else None
 
-    def drop_expired(self) -> None:
-        now = time.time()
-        for stored in self.held.snapshot():
-            if stored.expires_at <= now:
-                self.held.pop(stored.scene_id)
+    def _with_new_id(self, scene: Scene) -> StoredScene:
+        return StoredScene(secrets.token_hex(16), round(time.time() + self._ttl_s, 3), scene)
+
+    def _fullness(self) -> str:
+        return f"The server's memory for scenes is full ({variable('scene_cache_mb')})."
+
+
+def unknown_scene() -> NotFound:
+    return NotFound(
+        f"No scene has this id: it is unknown or deleted, or has expired ({variable('scene_ttl_s')})."
+        " Send the scene again."
+    )

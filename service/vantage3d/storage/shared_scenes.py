@@ -1,133 +1,129 @@
-"""Scenes that replicas share through Redis. Redis may fail at any time: then each replica answers from its own."""
+"""Scenes that replicas share. Redis is the truth, a replica is a cache of it, and nothing is ever written back.
 
-import logging
-import math
-import re
+A replica trusts its cache for the length of a lease, which it renews by dropping what Redis no longer has. So a
+deletion has reached every replica one lease later. While Redis is out of reach, a replica answers from what it holds.
+"""
+
 import threading
 import time
 from collections import Counter
 
 from vantage3d.errors import Unavailable
-from vantage3d.settings import Settings
-from vantage3d.storage.encoding import FORMAT_VERSION, StoredScene, decode, encode
+from vantage3d.scene.scene import Scene
+from vantage3d.settings import Settings, in_bytes
+from vantage3d.storage.held import Claim, HeldScenes, StoredScene
 from vantage3d.storage.redis_link import RedisLink
-from vantage3d.storage.scenes import SCENE_ID, SceneStore
+from vantage3d.storage.redis_scenes import RedisScenes
+from vantage3d.storage.scenes import SCENE_ID, SceneStore, unknown_scene
 
-log = logging.getLogger(__name__)
+LEASE_S = 0.5
 
-_SCENE = f"vantage3d:{FORMAT_VERSION}:scene:"
-_WORK = f"vantage3d:{FORMAT_VERSION}:work:"
-_DELETED = "vantage3d:deleted"
-"""A sorted set of deleted ids, scored by when they would have expired. It is read with every question, so it is the
-last key that an LRU policy evicts, and a scene that is merely missing (evicted, or lost in a restart) is not taken
-for a deleted one."""
-_SYNC_INTERVAL_S = 0.5
-_CLOCK_SKEW_S = 60
+_RENEWAL_INTERVAL_S = 0.1
+_MOST_IDS = 4096
+"""A renewal may have to ask about each."""
 
 
 class SharedSceneStore(SceneStore):
-    """A background thread reconnects, and writes to Redis whatever it missed or lost."""
+    """A scene that arrives while Redis is out of reach is this replica's promise, until Redis can take it over."""
+
+    settling_s = LEASE_S
 
     def __init__(self, link: RedisLink, settings: Settings) -> None:
-        super().__init__(settings)
+        super().__init__(settings, HeldScenes(in_bytes(settings.scene_cache_mb), _MOST_IDS))
         self.link = link
         self.redis_lookups: Counter[str] = Counter(hit=0, miss=0)
-        self._unpublished: set[str] = set()
+        self._redis = RedisScenes(link)
+        self._lock = threading.RLock()
+        """Held from asking Redis until the cache agrees with the reply."""
+        self._lease_end = 0.0
+        self._life = ""
+        self._last_removal: bytes | None = None
         self._closed = threading.Event()
-        threading.Thread(target=self._keep_in_sync, name="redis-sync", daemon=True).start()
+        self._renew()
+        threading.Thread(target=self._keep_renewing, name="redis-lease", daemon=True).start()
 
     def delete(self, scene_id: str) -> None:
-        refusal = Unavailable("Redis is down or full, so the scene cannot be deleted everywhere.", "redis_unavailable")
-        if self._find(scene_id) is None and not self.link.is_reachable:
-            raise refusal
-        stored = self.get(scene_id)
-        life_s = math.ceil(max(self._ttl_s, stored.expires_at - time.time())) + _CLOCK_SKEW_S
-        marked = self.link.call(("ZADD", _DELETED, stored.expires_at, scene_id), ("EXPIRE", _DELETED, life_s))
-        if marked is None or isinstance(marked[0], Exception):
-            raise refusal
-        self.held.pop(scene_id)
-        self.link.call(("UNLINK", _SCENE + scene_id), ("ZREMRANGEBYSCORE", _DELETED, 0, time.time() - _CLOCK_SKEW_S))
+        if not SCENE_ID.fullmatch(scene_id):
+            raise unknown_scene()
+        with self._lock:
+            was_shared = self._redis.remove(scene_id)
+            if was_shared is None:
+                raise Unavailable("Redis is down, so the scene cannot be deleted everywhere.", "redis_unavailable")
+            if not (self.held.pop(scene_id) or was_shared):
+                raise unknown_scene()
 
     def close(self) -> None:
         self._closed.set()
 
     def _find(self, scene_id: str) -> StoredScene | None:
-        if not re.fullmatch(SCENE_ID, scene_id):
-            return None
-        held = super()._find(scene_id)
-        replies = self.link.call(
-            ("ZSCORE", _DELETED, scene_id), ("GET" if held is None else "EXISTS", _SCENE + scene_id)
-        )
-        if replies is None:
-            return held
-        deleted, content = replies
-        if isinstance(deleted, float):
-            self.held.pop(scene_id)
-            return None
-        if held is None:
-            return self._adopt(scene_id, content)
-        if not content:
-            self._unpublished.add(scene_id)
-        return held
-
-    def _adopt(self, scene_id: str, content: object) -> StoredScene | None:
-        stored = decode(content) if isinstance(content, bytes) else None
-        if stored is not None and stored.scene_id == scene_id:
-            self.redis_lookups["hit"] += 1
-            self.held.put(scene_id, stored)
+        if self._has_lapsed():
+            with self._lock:
+                if self._has_lapsed():
+                    self._renew()
+        stored = self.held.get(scene_id)
+        if stored is not None or not self.link.is_reachable or not SCENE_ID.fullmatch(scene_id):
             return stored
-        self.redis_lookups["miss"] += 1
-        if content is not None:
-            log.warning("Dropped a corrupt scene from Redis; a replica that holds it will write it again.")
-            self.link.call(("UNLINK", _SCENE + scene_id))
-        return None
+        with self._lock:
+            entry = self._redis.entry(scene_id)
+            scene = entry and self._with_key(entry[0])
+            self.redis_lookups["hit" if scene else "miss"] += 1
+            if entry and scene:
+                stored = StoredScene(scene_id, entry[1], scene)
+                self.held.put(stored, entry[2])
+        return stored
 
-    def _last_id(self, key: str) -> str | None:
-        shared = self.link.read(_WORK + key)
-        if shared is not None and re.fullmatch(SCENE_ID.encode(), shared):
-            return shared.decode()
-        return super()._last_id(key)
+    def _with_key(self, key: str) -> Scene | None:
+        return self.held.with_key(key) or (self._redis.scene(key) if self.link.is_reachable else None)
 
-    def _keep(self, stored: StoredScene) -> None:
-        super()._keep(stored)
-        if not self._publish(stored):
-            self._unpublished.add(stored.scene_id)
+    def _keep(self, scene: Scene, is_left_over: bool) -> StoredScene | None:
+        if self.link.is_reachable:
+            stored = self._with_new_id(scene)
+            claim = Claim.LEFT_OVER if is_left_over else Claim.COPY
+            with self._lock:
+                if self._redis.put(stored, claim):
+                    self.held.put(stored, claim)
+                    return stored
+                if self.link.is_reachable:
+                    return None
+        return super()._keep(scene, is_left_over)  # under another id, since Redis may have got the first
 
-    def _publish(self, stored: StoredScene) -> bool:
-        life_ms = max(1, int((stored.expires_at - time.time()) * 1000))
-        replies = self.link.call(
-            ("SET", _SCENE + stored.scene_id, encode(stored), "PX", life_ms),
-            ("SET", _WORK + stored.scene.key, stored.scene_id, "PX", life_ms),
-        )
-        return replies is not None and replies[0] is True
+    def _fullness(self) -> str:
+        return "Redis is full (`maxmemory`)." if self.link.is_reachable else super()._fullness()
 
-    def _keep_in_sync(self) -> None:
-        while not self._closed.wait(_SYNC_INTERVAL_S):
-            if not self.link.is_reachable and self.link.reconnect():
-                self._unpublished.update(stored.scene_id for stored in self.held.snapshot())
-            if self.link.is_reachable:
-                self._drop_deleted()
-                self._publish_missing()
+    def _has_lapsed(self) -> bool:
+        return self.link.is_reachable and time.monotonic() > self._lease_end
+
+    def _keep_renewing(self) -> None:
+        while not self._closed.wait(_RENEWAL_INTERVAL_S):
+            self._renew()
         self.link.close()
 
-    def _drop_deleted(self) -> None:
-        """Forget scenes that were deleted elsewhere, so that they stay deleted if Redis then fails."""
-        ids = [stored.scene_id for stored in self.held.snapshot()] or [""]
-        (scores,) = self.link.call(("ZMSCORE", _DELETED, *ids)) or ([],)
-        if not isinstance(scores, Exception):
-            for scene_id, score in zip(ids, scores, strict=False):
-                if score is not None:
-                    self.held.pop(scene_id)
-        elif "WRONGTYPE" in str(scores):
-            self.link.call(("UNLINK", _DELETED))
-
-    def _publish_missing(self) -> None:
-        while self._unpublished:
-            scene_id = self._unpublished.pop()
-            stored = self.held.peek(scene_id)
-            if stored is not None and not self._is_published(scene_id) and not self._publish(stored):
-                self._unpublished.add(scene_id)
+    def _renew(self) -> None:
+        with self._lock:
+            started = time.monotonic()
+            was_cut_off = not self.link.is_reachable
+            if was_cut_off:
+                self._lease_end = 0
+            if (life := self.link.check()) is None:
                 return
+            if life != self._life:
+                self._redis.drop_earlier_lives()
+            removal = self._redis.last_removal()
+            if was_cut_off or (life, removal) != (self._life, self._last_removal):
+                cached = [stored.scene_id for stored in self.held.listed(Claim.LEFT_OVER, Claim.COPY)]
+                for scene_id in cached if life != self._life else self._redis.lacking(cached):
+                    self.held.pop(scene_id)
+            self._life = life
+            self._last_removal = removal
+            self._hand_over()
+            self._lease_end = started + LEASE_S
 
-    def _is_published(self, scene_id: str) -> bool:
-        return any(self.link.call(("EXISTS", _SCENE + scene_id), ("ZSCORE", _DELETED, scene_id)) or ())
+    def _hand_over(self) -> None:
+        """Each is written once at most: if Redis fails meanwhile it may have the scene, and then it alone decides."""
+        for stored in self.held.listed(Claim.PROMISED):
+            if not self.link.is_reachable:
+                return
+            is_taken = self._redis.put(stored, Claim.COPY)
+            if not is_taken and self.link.is_reachable:  # it is full
+                return
+            self.held.put(stored, Claim.COPY)

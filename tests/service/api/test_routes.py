@@ -192,3 +192,9 @@ def test_models_health_and_docs_answer(server):
     assert [server.http.get(path).status_code for path in ("/health/live", "/health/ready", "/docs")] == [200] * 3
     example = server.http.get("/openapi.json").json()["components"]["schemas"]["GroundRequest"]["examples"][0]
     assert server.http.post("/ground", json=example).json()["label"] == "chair"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_of_objects_is_read_as_windows_saves_it(server, objects, encoding):
+    file = ("boxes.json", json.dumps(objects, indent=1).replace("\n", "\r\n").encode(encoding))
+    assert server.http.post("/ground", files={"objects": file}, data={"utterance": "bed"}).json()["object_id"] == 7

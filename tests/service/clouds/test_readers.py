@@ -1,14 +1,16 @@
 import io
 import json
 import struct
+import sys
 
+import laspy
 import numpy as np
 import pytest
 import trimesh
 from PIL import Image
 from pye57 import E57, libe57
 
-from tests.support.files import WRITERS, ply_header
+from tests.support.files import WRITERS, las, ply_header
 from tests.support.mutation import mutate
 from tests.support.rooms import SIZE, room_cloud, room_mesh
 from vantage3d.clouds import Cloud, cloud_from_rows, mesh, read_cloud
@@ -255,3 +257,36 @@ def test_colours_of_rows_are_bytes_or_fractions_and_none_is_unknown():
 def test_rows_that_are_no_points_are_refused(rows):
     with pytest.raises(InvalidInput):
         cloud_from_rows(rows)
+
+
+@pytest.mark.parametrize("point_format", [2, 7])
+def test_withheld_points_are_as_good_as_deleted(tmp_path, point_format):
+    las(tmp_path / "a.las", CLOUD, point_format=point_format)
+    data = laspy.read(tmp_path / "a.las")
+    data.withheld = np.arange(len(data)) % 2
+    data.write(tmp_path / "a.las")
+    cloud = read_cloud(tmp_path / "a.las")
+    np.testing.assert_allclose(cloud.points, CLOUD.points[::2], atol=1e-3)
+    np.testing.assert_array_equal(cloud.colors, CLOUD.colors[::2])
+
+
+def test_a_pcd_field_may_have_no_values_and_a_bad_header_is_named_plainly():
+    header = "VERSION 0.7\nFIELDS x _ y z\nSIZE 4 1 4 4\nTYPE F U F F\nCOUNT 1 0 1 1\nWIDTH 1\nPOINTS 1\nDATA binary\n"
+    assert read_cloud(header.encode() + np.float32([1, 2, 3]).tobytes()).points.tolist() == [[1, 2, 3]]
+    with pytest.raises(InvalidInput, match=r"its header's TYPE line is not valid$"):
+        read_cloud(header.replace("F U F F", "F U Q F").encode() + bytes(12))
+
+
+def test_an_obj_line_may_go_on_and_a_vertex_of_no_face_is_no_point():
+    text = "# C:\\scans\\\r\nv 0 0 0\r\nv 1 0 \\\r\n0\r\nv 1 1 0\r\nv 0 1 0\r\nv 9 9 9\r\nf 1 \\\r\n2 3 \\ \r\n4\r\n"
+    points = read_text(text, "a.obj").points
+    assert points.max(axis=0).tolist() == [1, 1, 0]
+    assert (points[:, 1] > points[:, 0]).mean() == pytest.approx(0.5, abs=0.05)
+    assert read_text(text + "p 5\n", "a.obj").points.max() == 9
+
+
+def test_where_pye57_has_no_wheel_an_e57_is_refused_with_the_reason(files, monkeypatch):
+    monkeypatch.delitem(sys.modules, "vantage3d.clouds.formats.e57", raising=False)
+    monkeypatch.setitem(sys.modules, "pye57", None)
+    with pytest.raises(UnknownFormat, match="needs the pye57 package"):
+        read_cloud(files / "stations.e57")

@@ -15,7 +15,7 @@ from vantage3d.clouds import read_cloud
 from vantage3d.demo import DEMO_ROOM
 from vantage3d.pictures.drawing import Sketch, draw_views
 from vantage3d.pictures.files import save_overlay
-from vantage3d.pictures.style import ANSWER, BACKGROUND, SPEAKER, TRUTH
+from vantage3d.pictures.style import ANSWER, BACKGROUND, SPEAKER, TRUTH, font
 from vantage3d_training.data.tables import LabelledScan
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.evaluation.report import Trial, write_report
@@ -109,3 +109,8 @@ def test_the_report_counts_each_split_and_draws_the_surest_mistakes_first(ground
     assert re.findall("<q>(.*?)</q>", page) == ["the &lt;script&gt;door", "the left desk"]
     pictures = [Image.open(io.BytesIO(base64.b64decode(text))) for text in re.findall('base64,(.*?)"', page)]
     assert len(pictures) == 4 and spot(pictures[3], ANSWER)[0] < spot(pictures[3], TRUTH)[0]
+
+
+def test_accented_greek_and_cyrillic_letters_each_have_their_own_shape():
+    shapes = {bytes(font(14).getmask(letter)) for letter in "\xe9\xdf\u03bb\u0436\u0444\ue000"}
+    assert len(shapes) == 6

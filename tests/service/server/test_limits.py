@@ -2,18 +2,22 @@
 
 import json
 import os
+import shutil
+import signal
 import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from multiprocessing import util
+from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.support.processes import wait_until
 from vantage3d import Settings
-from vantage3d.errors import CallerLeft, InvalidInput, TooLarge
+from vantage3d.errors import CallerLeft, InternalError, InvalidInput, TooLarge, Unavailable
 from vantage3d.server.sandbox import Sandbox
 
 
@@ -72,14 +76,17 @@ def test_a_full_queue_is_a_429_and_a_late_answer_a_504(start, objects, hold, ref
     assert held.batches == [1, 1]
 
 
-def test_stalled_uploads_keep_out_other_uploads_but_no_question_and_not_for_ever(start, objects):
-    server = start(max_uploads=1, upload_deadline_s=2)
-    stalled = begin(server, "Content-Length: 1000000")
-    wait_until(lambda: server.service.uploads.taken)
-    assert status(begin(server, "Content-Length: 1000000")) == 429
-    assert server.http.post("/ground", json={"objects": objects, "utterance": "the bed"}).status_code == 200
-    assert status(stalled) == 504
-    assert server.service.uploads.taken == 0
+def test_a_stalled_upload_that_keeps_others_out_is_soon_dropped(start, objects):
+    server = start(max_uploads=1)
+    with begin(server, "Content-Length: 1000000", body=b" " * 300_000):
+        wait_until(lambda: server.service.uploads.taken)
+        assert status(begin(server, "Content-Length: 1000000")) == 429
+        assert server.http.post("/ground", json={"objects": objects, "utterance": "the bed"}).status_code == 200
+        wait_until(lambda: server.service.uploads.taken == 0, 8)
+
+
+def test_a_body_that_outlasts_its_deadline_is_a_504(start):
+    assert status(begin(start(upload_deadline_s=1), "Content-Length: 1000000")) == 504
 
 
 def test_the_question_of_a_caller_who_left_is_dropped(start, objects, hold):
@@ -111,12 +118,30 @@ def test_a_child_that_dies_or_outgrows_its_memory_fails_only_its_own_work():
         children.run(os.abort, staying)
     with pytest.raises(TooLarge, match="VANTAGE3D_READER_MEMORY_MB"):
         children.run(partial(bytearray, 2 * 2**30), staying)
-    with pytest.raises(InvalidInput, match="ValueError"):
-        children.run(partial(int, "x"), staying)
     assert children.run(os.getpid, staying) != os.getpid()
     staying.set()
     with pytest.raises(CallerLeft):
         children.run(os.getpid, staying)
+
+
+@pytest.mark.parametrize(
+    ("work", "error"),
+    [
+        (partial(int, "x"), InternalError),
+        (partial(Path("/dev/full").write_bytes, b"x"), Unavailable),
+        (partial(signal.raise_signal, signal.SIGKILL), Unavailable),
+    ],
+)
+def test_a_fault_of_the_servers_is_not_blamed_on_the_input(work, error):
+    with pytest.raises(error):
+        Sandbox(Settings()).run(work, threading.Event())
+
+
+def test_uploads_go_on_after_a_cleaner_has_removed_the_sandboxs_socket():
+    children = Sandbox(Settings())
+    assert children.run(partial(abs, -1), threading.Event()) == 1
+    shutil.rmtree(util.get_temp_dir())
+    assert children.run(partial(abs, -2), threading.Event()) == 2
 
 
 def test_a_dead_worker_fails_the_probes_and_questions_at_once(start, objects, refused):

@@ -3,6 +3,10 @@ import json
 import numpy as np
 import pytest
 
+from vantage3d.errors import InvalidInput
+from vantage3d_training.data.corpus import Corpus
+from vantage3d_training.evaluation.benchmarks import requests_for
+
 
 def test_an_evaluation_writes_every_prediction_and_the_view_scores_by_block(data, offline, tmp_path):
     words, file = ("--data", data, "--set-aside", "--every", 100), tmp_path / "predictions.jsonl"
@@ -22,3 +26,10 @@ def test_an_evaluation_writes_every_prediction_and_the_view_scores_by_block(data
     by_block = np.array([json.loads(line)["by_block"] for line in file.read_text().splitlines()])
     assert by_block.shape[1:] == (2, 4)
     assert by_block.sum(axis=-1) == pytest.approx(1, abs=1e-4)
+
+
+def test_predicted_labels_are_not_measured_on_a_table_that_has_none(rooms):
+    utterances = Corpus.read(rooms).utterances
+    assert requests_for(utterances)
+    with pytest.raises(InvalidInput, match="predicted_label"):
+        requests_for(utterances, predicted=True)

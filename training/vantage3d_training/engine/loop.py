@@ -37,7 +37,11 @@ class Task(nn.Module):
 def mixed_precision() -> torch.autocast:
     """bfloat16 where the hardware has it."""
     device = distributed.device()
-    is_native = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    is_native = (
+        torch.cuda.is_bf16_supported(including_emulation=False)
+        if device.type == "cuda"
+        else torch.cpu._is_avx512_bf16_supported()
+    )
     return torch.autocast(device.type, torch.bfloat16, enabled=is_native)
 
 

@@ -56,6 +56,8 @@ class Split:
 
 def requests_for(utterances: Sequence[Utterance], *, predicted: bool = False) -> list[Request]:
     scans = {said.scan.scan_id: said.scan for said in utterances}
+    if predicted and not any(name for scan in scans.values() for name in scan.predicted_names):
+        raise InvalidInput("This benchmark needs each object's `predicted_label`, and the object table has none.")
     objects = {scan_id: objects_of(scan, predicted=predicted) for scan_id, scan in scans.items()}
     return [{"objects": objects[said.scan.scan_id], "utterance": said.text} for said in utterances]
 

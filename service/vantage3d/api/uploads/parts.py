@@ -1,5 +1,6 @@
 """The parts of a received body, JSON or multipart, as a request."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,7 +47,7 @@ class Parts:
 
     def _fields(self) -> Mapping[str, Any]:
         if WHOLE in self.contents:
-            fields = _json(_bytes(self.contents[WHOLE]), "The body")
+            fields = _json_body(_bytes(self.contents[WHOLE]))
             if not isinstance(fields, dict):
                 raise InvalidInput("The body should be a JSON object.")
             return fields
@@ -57,11 +58,19 @@ def _bytes(content: bytes | Path) -> bytes:
     return content.read_bytes() if isinstance(content, Path) else content
 
 
-def _json(text: bytes, subject: str) -> Any:
+def _json_file(text: bytes, name: str) -> Any:
+    """A part is often a file, in whichever of Unicode's encodings an editor or a shell chose."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise MalformedBody(f"`{name}` is not valid JSON: {error}.") from None
+
+
+def _json_body(text: bytes) -> Any:
     try:
         return from_json(text.removeprefix(b"\xef\xbb\xbf"))
     except ValueError as error:
-        raise MalformedBody(f"{subject} is not valid JSON: {error}.") from None
+        raise MalformedBody(f"The body is not valid JSON: {error}.") from None
 
 
 def _value(name: str, content: bytes | Path) -> Any:
@@ -71,7 +80,7 @@ def _value(name: str, content: bytes | Path) -> Any:
     if name in _SHORT_FIELDS:
         return typed_value(text.decode(errors="replace"))
     if name not in _TEXT_FIELDS:
-        return _json(text, f"`{name}`")
+        return _json_file(text, name)
     try:
         return text.decode("utf-8-sig")
     except UnicodeDecodeError:

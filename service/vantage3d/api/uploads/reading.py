@@ -27,7 +27,11 @@ async def read_request(http: HttpRequest, kind: type[Request], scheduler: Reques
 
 
 async def _read_body(http: HttpRequest, scheduler: RequestScheduler) -> Parts:
-    _check_size(scheduler, int(http.headers.get("content-length", 0)))
+    """It takes a slot among the uploads only once much of it has come, so that one which never comes takes none."""
+    declared = int(http.headers.get("content-length", 0))
+    _check_size(scheduler, declared)
+    if declared > INLINE_BYTES:
+        scheduler.service.uploads.check_room()
     receiver = Receiver(http.headers.get("content-type", ""))
     scheduler.push_async_callback(_discard, receiver)
     size = 0
@@ -36,6 +40,7 @@ async def _read_body(http: HttpRequest, scheduler: RequestScheduler) -> Parts:
             size += len(chunk)
             _check_size(scheduler, size)
             if size > INLINE_BYTES:
+                scheduler.count_as_upload()
                 await in_thread(scheduler.service.upload_threads, partial(receiver.write, chunk))
             else:
                 receiver.write(chunk)
@@ -50,8 +55,6 @@ def _check_size(scheduler: RequestScheduler, size: int) -> None:
     limit = scheduler.service.settings.max_upload_mb
     if size > in_bytes(limit):
         raise TooLarge(f"The body is larger than {limit:g} MB ({variable('max_upload_mb')}).")
-    if size > INLINE_BYTES:
-        scheduler.count_as_upload()
 
 
 async def _discard(receiver: Receiver) -> None:

@@ -1,38 +1,32 @@
 """Binary glTF, through trimesh and DracoPy. Only what is inside the file is read."""
 
+import io
 import json
+import shutil
 import struct
-from contextlib import suppress
 from typing import Any, BinaryIO
 
 import DracoPy  # noqa: F401  Without it, trimesh gives a compressed mesh as zeros.
 import numpy as np
-from PIL import Image
 from trimesh.exchange.gltf import load_glb
 
-from vantage3d.clouds.columns import Numbers, color_bytes
+from vantage3d.clouds.formats.glb_paint import Painter
 from vantage3d.clouds.limits import check_complete, check_count
-from vantage3d.clouds.mesh import Mesh, Texture
+from vantage3d.clouds.mesh import Mesh
 from vantage3d.clouds.records import bytes_left
 from vantage3d.errors import InvalidInput, UnknownFormat
-from vantage3d.geometry.arrays import Bytes
 
 _UNREAD_EXTENSIONS = ("EXT_meshopt_compression", "KHR_meshopt_compression", "EXT_mesh_gpu_instancing")
-_IMAGE_FORMATS = ("PNG", "JPEG", "WEBP")
-_TEXTURE_SIDE = 1024
 
 
 def read(stream: BinaryIO, max_points: int) -> list[Mesh]:
     document = _read_document(stream)
     _check_size(document, max_points)
     is_normalized = any(accessor.get("normalized") for accessor in _positions(document))
-    # trimesh leaves no trace of a texture that it cannot load, and a material's colour then only tints that texture.
-    lacks_textures = any(
-        not image.get("uri", "data:").startswith("data:") or image.get("mimeType") == "image/ktx2"
-        for image in document.get("images", ())
-    )
-    stream.seek(0)
-    scene = load_glb(stream, resolver=None)
+    painter = Painter(document)
+    for node in document.get("nodes", ()):
+        node.pop("camera", None)  # trimesh would leave its node out, and with it its children's place
+    scene = load_glb(_with_document(stream, document), resolver=None)
     placed = []
     poses = {scene["base_frame"]: np.eye(4)}
     for edge in scene["graph"]:  # A node comes after its parent.
@@ -42,7 +36,6 @@ def read(stream: BinaryIO, max_points: int) -> list[Mesh]:
     check_count(sum(len(part["vertices"]) for part, _ in placed), max_points)
     check_count(sum(len(part.get("faces", ())) for part, _ in placed) // 2, max_points, "pairs of faces")
 
-    images: dict[int, Bytes | None] = {}
     meshes = []
     for part, pose in placed:
         vertices = np.asarray(part["vertices"])
@@ -50,8 +43,14 @@ def read(stream: BinaryIO, max_points: int) -> list[Mesh]:
             raise ValueError("a mesh's vertices could not be decoded")
         scale = 1 / np.iinfo(vertices.dtype).max if is_normalized and vertices.dtype.kind in "iu" else 1
         triangles = np.asarray(part.get("faces", np.empty((0, 3), np.int32)))
-        paint = _paint(part, images, use_material_color=not lacks_textures)
-        meshes.append(Mesh(vertices @ (pose[:3, :3].T * scale) + pose[:3, 3], triangles, *paint))
+        meshes.append(
+            Mesh(
+                vertices @ (pose[:3, :3].T * scale) + pose[:3, 3],
+                triangles,
+                *painter.paint(part),
+                is_only_its_faces=len(triangles) > 0,
+            )
+        )
     return meshes
 
 
@@ -80,32 +79,14 @@ def _check_size(document: dict[str, Any], max_points: int) -> None:
     check_count(sum(accessor["count"] for accessor in document.get("accessors", ())) // 12, max_points)
 
 
-def _paint(
-    part: dict[str, Any], images: dict[int, Bytes | None], *, use_material_color: bool
-) -> tuple[Bytes | None, Texture | None]:
-    """A part's texture, or else its vertex colours, or else its material's colour."""
-    visual = part.get("visual")
-    image = getattr(getattr(visual, "material", None), "baseColorTexture", None)
-    if visual is not None and image is not None:
-        if id(image) not in images:
-            images[id(image)] = _decode(image)
-        pixels = images[id(image)]
-        if pixels is not None and visual.uv is not None and len(visual.uv) == len(part["vertices"]):
-            return None, Texture(pixels, np.asarray(visual.uv))
-    colors: Numbers | None = part.get("vertex_colors") if visual is None else visual.vertex_attributes.get("color")
-    if colors is not None:
-        return color_bytes(np.asarray(colors)[:, :3]), None
-    linear = None if visual is None or image is not None or not use_material_color else visual.material.baseColorFactor
-    if linear is None or min(linear[:3]) == 255:  # White is the default, and says nothing.
-        return None, None
-    srgb = np.rint(255 * (linear[:3] / 255) ** (1 / 2.2)).astype(np.uint8)
-    return np.broadcast_to(srgb, (len(part["vertices"]), 3)), None
-
-
-def _decode(image: Image.Image) -> Bytes | None:
-    """A texture's pixels, or None for a broken one: the shape is still worth having."""
-    if image.format in _IMAGE_FORMATS:
-        with suppress(OSError, SyntaxError), image:
-            image.thumbnail((_TEXTURE_SIDE, _TEXTURE_SIDE), Image.Resampling.NEAREST)
-            return np.asarray(image.convert("RGB"))
-    return None
+def _with_document(stream: BinaryIO, document: dict[str, Any]) -> BinaryIO:
+    """The file with this JSON in place of its own."""
+    stream.seek(8)
+    size, json_size = struct.unpack("<II", stream.read(8))
+    stream.seek(20 + json_size)
+    text = json.dumps(document).encode()
+    edited = io.BytesIO()
+    edited.write(struct.pack("<4sIII4s", b"glTF", 2, size - json_size + len(text), len(text), b"JSON") + text)
+    shutil.copyfileobj(stream, edited)
+    edited.seek(0)
+    return edited

@@ -57,6 +57,9 @@ def _blocks(reader: laspy.LasReader) -> Iterator[Block]:
     found = 0
     for chunk in reader.chunk_iterator(min(BLOCK_ROWS, (1 << 24) // reader.header.point_format.size)):
         found += len(chunk)
+        chunk = (
+            chunk[~np.asarray(chunk.withheld, dtype=bool)] if np.any(chunk.withheld) else chunk
+        )  # as good as deleted
         colors = np.stack([chunk.red, chunk.green, chunk.blue], axis=1) if has_color else None
         yield np.stack([np.asarray(chunk.x), np.asarray(chunk.y), np.asarray(chunk.z)], axis=1), colors
     check_complete(found, reader.header.point_count)

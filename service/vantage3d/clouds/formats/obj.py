@@ -4,7 +4,9 @@ Read with numpy, since trimesh holds the whole text many times over and does not
 """
 
 import re
-from typing import BinaryIO
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import BinaryIO, TextIO
 
 import numpy as np
 
@@ -24,7 +26,8 @@ def read(stream: BinaryIO, max_points: int) -> list[Mesh]:
     triangles = []
     declared: dict[str, int] = {}
     vertex_count = face_count = 0
-    while lines := text.readlines(_BLOCK_CHARACTERS):
+    has_points = False
+    for lines in _joined_lines(text):
         vertices, faces = [], []
         for line in lines:
             keyword = line.lstrip()[:2].rstrip()
@@ -32,6 +35,8 @@ def read(stream: BinaryIO, max_points: int) -> list[Mesh]:
                 vertices.append(line)
             elif keyword == "f":
                 faces.append(_corners(line, vertex_count + len(vertices)))
+            elif keyword == "p":
+                has_points = True
             elif comment := _DECLARED.match(line):
                 declared.setdefault(comment[1], int(comment[2]))
         vertex_count, face_count = vertex_count + len(vertices), face_count + len(faces)
@@ -45,7 +50,23 @@ def read(stream: BinaryIO, max_points: int) -> list[Mesh]:
     check_complete(face_count, declared.get("Faces", 0), "faces")
     blocks = [split_table(table) for table in tables]
     colors = [rgb.astype(np.float32) for _, rgb in blocks if rgb is not None]
-    return [Mesh.from_tables([xyz for xyz, _ in blocks], colors if len(colors) == len(blocks) else [], triangles)]
+    mesh = Mesh.from_tables([xyz for xyz, _ in blocks], colors if len(colors) == len(blocks) else [], triangles)
+    return [replace(mesh, is_only_its_faces=face_count > 0 and not has_points)]
+
+
+def _joined_lines(text: TextIO) -> Iterator[list[str]]:
+    """In blocks. A backslash after a vertex's or a face's numbers says that they go on in the next line."""
+    begun: list[str] = []
+    while lines := text.readlines(_BLOCK_CHARACTERS):
+        whole = []
+        for line in lines:
+            if "\\" in line and line.rstrip().endswith("\\") and (begun or line.split()[0] in ("v", "f")):
+                begun.append(line.rstrip()[:-1])
+            else:
+                whole.append(" ".join([*begun, line]) if begun else line)
+                begun.clear()
+        yield whole
+    check_complete(0, len(begun), "continued lines")
 
 
 def _corners(line: str, vertices_so_far: int) -> list[int]:

@@ -5,10 +5,12 @@ pypcd4 reads the header. numpy reads the points, since pypcd4 rounds text to flo
 
 import struct
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any, BinaryIO
 
 import lzf
 import numpy as np
+from pydantic import ValidationError
 from pypcd4.pypcd4 import Encoding, MetaData
 
 from vantage3d.clouds import records
@@ -53,7 +55,15 @@ def _parse_header(lines: list[list[str]]) -> MetaData:
     entries.setdefault("COUNT", ["1"] * len(entries["FIELDS"]))
     entries.setdefault("WIDTH", entries.get("POINTS", ["0"]))
     entries.setdefault("POINTS", [str(int(entries["WIDTH"][0]) * int(entries.get("HEIGHT", ["1"])[0]))])
-    header = MetaData.parse_header([" ".join([key, *words]) for key, words in entries.items()])
+    is_there = [int(count) != 0 for count in entries["COUNT"]]  # padding may have no bytes
+    for key in "FIELDS", "SIZE", "TYPE", "COUNT":
+        if len(entries[key]) != len(is_there):
+            raise ValueError(f"its header's {key} and COUNT lines differ in length")
+        entries[key] = list(compress(entries[key], is_there))
+    try:
+        header = MetaData.parse_header([" ".join([key, *words]) for key, words in entries.items()])
+    except ValidationError as error:
+        raise ValueError(f"its header's {str(error.errors()[0]['loc'][0]).upper()} line is not valid") from None
     if sum(header.count) > _MOST_VALUES:
         raise ValueError(f"its header gives each point {sum(header.count):,} values")
     return header

@@ -119,7 +119,9 @@ class Resolver:
         links = naming.links * self._is_allowed if is_target else naming.links
         rows = np.flatnonzero(links >= min(_LEAST_LINK, links.max())) if links.any() else np.array([0])
         shape = len(FAMILIES), len(rows)
-        resolved = Resolved(naming, rows, links[rows], np.ones(shape), np.ones(shape), naming.is_same[rows], _how_many(mention))
+        resolved = Resolved(
+            naming, rows, links[rows], np.ones(shape), np.ones(shape), naming.is_same[rows], _how_many(mention)
+        )
         known[mention] = resolved
         ranks = list(filter(_is_a_rank, naming.constraints))
         for constraint in naming.constraints:
