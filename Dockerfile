@@ -1,5 +1,5 @@
 # docker build --target cpu .     (the default)
-# docker build --target cuda .    (needs an NVIDIA driver for CUDA 13 on the host, and nothing else)
+# docker build --target cuda .    (docs/deployment.md says what its host needs)
 FROM python:3.11-slim-bookworm AS build-cpu
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
@@ -9,7 +9,8 @@ COPY model_store model_store
 RUN python -m venv /opt/vantage3d && /opt/vantage3d/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM build-cpu AS build-cuda
-RUN /opt/vantage3d/bin/pip install --no-cache-dir --constraint constraints.txt ".[cuda]"
+COPY deploy/constraints-cuda.txt ./
+RUN /opt/vantage3d/bin/pip install --no-cache-dir --constraint constraints.txt --constraint constraints-cuda.txt ".[cuda]"
 
 FROM python:3.11-slim-bookworm AS runtime
 RUN useradd --uid 10001 --no-create-home vantage3d
