@@ -41,7 +41,7 @@ def make_base(buildah, work):
         output("debootstrap", "--variant=minbase", "--include=python3-venv", "bookworm", root, mirror)
         (root / "usr/bin/python").symlink_to("python3")
     shutil.copy(CERTIFICATES, root / "etc/pip.crt")
-    listed = re.findall(r"index-url='(.*)'", output(sys.executable, "-m", "pip", "config", "list"))
+    listed = re.findall(r"\.index-url='(.*)'", output(sys.executable, "-m", "pip", "config", "list"))
     (root / "etc/pip.conf").write_text(
         "[global]\ncert = /etc/pip.crt\n" + "".join(f"index-url = {url}\n" for url in listed[-1:])
     )

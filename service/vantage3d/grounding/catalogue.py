@@ -34,7 +34,7 @@ def open_models(store: ModelStore, *, device: Device = "cpu", threads: int = 1) 
 
 def network_entry(store: ModelStore, grounder: Entry) -> Entry:
     """The entry that holds a grounder's weights."""
-    return store.optional_member(grounder, "reasoner") or grounder
+    return grounder if grounder.manifest.checksums else store.member(grounder, "reasoner")
 
 
 class _Opener:
@@ -64,7 +64,7 @@ class _Opener:
         )
 
     def _member(self, entry: Entry) -> Member:
-        """A grounder that pins a reasoner is one of its heads, and has no network of its own."""
+        """A grounder with no files of its own is a head of the reasoner that it pins."""
         _check_signature(entry)
         owner = network_entry(self._store, entry)
         outputs = {

@@ -1,6 +1,7 @@
 """The last stage: from all the evidence to calibrated probabilities, and from those to a status."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Self, TypeVar
 
@@ -16,6 +17,8 @@ from vantage3d.inference.sessions import Device, Network, open_network
 from vantage3d.inference.store import Entry
 
 Array = TypeVar("Array")
+
+UNLISTED_FILE = "unlisted.json"
 
 
 @dataclass(frozen=True)
@@ -60,18 +63,21 @@ class Judgement:
 class Decider:
     """Safe to share between threads."""
 
-    def __init__(self, network: Network, thresholds: Thresholds) -> None:
+    def __init__(self, network: Network, thresholds: Thresholds, unlisted: Mapping[str, float]) -> None:
         self._network = network
         self._thresholds = thresholds
+        self._unlisted = unlisted
 
     @classmethod
     def open(cls, entry: Entry, *, device: Device = "cpu", threads: int = 1) -> Self:
         entry.check_features(FEATURES_VERSION)
         thresholds = Thresholds(**entry.manifest.config["calibration"])
-        return cls(open_network(entry, device=device, threads=threads), thresholds)
+        return cls(
+            open_network(entry, device=device, threads=threads), thresholds, json.loads(entry.read(UNLISTED_FILE))
+        )
 
     def judge(self, questions: Sequence[Shortlisted], outputs: Sequence[CombinedOutputs]) -> list[Judgement]:
-        evidence = list(map(gather_evidence, questions, outputs))
+        evidence = [gather_evidence(*pair, self._unlisted) for pair in zip(questions, outputs, strict=True)]
         arrays: dict[str, NDArray[Any]] = self._network(vars(stack([inputs for _, inputs in evidence])))
         which, fits, present = (arrays[name].astype(float) for name in ("which", "fits", "present"))
         return [

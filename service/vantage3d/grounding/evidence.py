@@ -1,5 +1,6 @@
 """The decider's inputs: what the reader, the geometry and the networks each make of every candidate."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -11,6 +12,7 @@ from vantage3d.grounding.ensemble import CombinedOutputs
 from vantage3d.grounding.question import Shortlisted
 from vantage3d.grounding.resolution.index import SceneIndex
 from vantage3d.grounding.resolution.landmarks import CLOSE
+from vantage3d.grounding.resolution.naming import Naming
 from vantage3d.grounding.resolution.pairs import Pairs
 from vantage3d.grounding.resolution.resolver import Resolution
 from vantage3d.grounding.resolution.verdict import FAMILIES
@@ -18,8 +20,11 @@ from vantage3d.language.literal import stems
 
 Array = TypeVar("Array")
 
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 """Raised whenever these features, or the geometry behind them, change so that an older decider would misread them."""
+
+USUALLY_UNLISTED = 0.15
+"""Of a word that people have not been seen to use."""
 
 _MOST_CANDIDATES = 24
 _LINKED = 0.1
@@ -33,12 +38,14 @@ TERMS = (
 HINTS = (
     *("relative_link", "fits", "is_read", "sureness", "relevance"),
     *("other_target", "landmark", "structure", "chroma", "closeness"),
+    *("starkness", "akin"),
 )
 """Also from 0 to 1."""
 SENTENCE = (
     *("request", "exactness", "doubt", "found_margin", "unsure_share", "words", "mentions", "constraints"),
     *("one", "any", "all", "need", "has_noun", "is_known", "missing_known", "missing_unknown"),
     *("lacks_viewpoint", "has_pose", "of_its_kind", "fitting", "objects", "unlike_targets"),
+    *("unlisted", "missing_unlisted", "missing_link", "missing_akin", "starkness"),
 )
 
 
@@ -52,8 +59,13 @@ class DeciderInputs(Generic[Array]):
     sentence: Annotated[Array, "sentence"]
 
 
-def gather_evidence(shortlisted: Shortlisted, outputs: CombinedOutputs) -> tuple[Ints, DeciderInputs[NDArray[Any]]]:
-    """The rows of the candidates, which are those that the networks read or that fit best, and their evidence."""
+def gather_evidence(
+    shortlisted: Shortlisted, outputs: CombinedOutputs, unlisted: Mapping[str, float]
+) -> tuple[Ints, DeciderInputs[NDArray[Any]]]:
+    """The rows of the candidates, which are those that the networks read or that fit best, and their evidence.
+
+    `unlisted` has, by a word's stem, how often people truly use it about a room that has no label for it.
+    """
     resolution = shortlisted.resolution
     room = shortlisted.question.room
     assert resolution is not None and room.index is not None
@@ -70,7 +82,7 @@ def gather_evidence(shortlisted: Shortlisted, outputs: CombinedOutputs) -> tuple
         every[..., own_rows] = values
         return every[..., rows]
 
-    links = spread(target.links)
+    links = target.naming.links[rows]
     own_fits = spread(fits)
     landmarks = [
         spread(each.links, each.rows) for mention, each in resolution.mentions.items() if mention.role != "target"
@@ -92,10 +104,13 @@ def gather_evidence(shortlisted: Shortlisted, outputs: CombinedOutputs) -> tuple
         resolution.other_targets[rows],
         np.max([np.zeros(len(rows)), *landmarks], axis=0),
         room.index.structure[rows],
-        np.nan_to_num(np.ptp(room.objects.table.colors[rows], axis=1)) / 255,
+        room.index.chromas[rows],
         _closeness(resolution, room.index, rows),
+        room.index.starkness[rows],
+        room.index.akin(target.naming.noun)[rows],
     ]
-    sentence = _sentence(shortlisted, resolution, outputs, fits).astype(np.float32)
+    values = [*_sentence(shortlisted, resolution, outputs, fits), *_looseness(room.index, resolution, unlisted)]
+    sentence = np.array(values, dtype=np.float32)
     by_term, by_hint = (np.array(each, dtype=np.float32).T for each in (terms, hints))
     return rows, DeciderInputs[NDArray[Any]](by_term, by_hint, np.ones(len(rows), dtype=bool), sentence)
 
@@ -111,13 +126,13 @@ def _closeness(resolution: Resolution, index: SceneIndex, rows: Ints) -> Floats:
     return np.exp(-farthest)
 
 
-def _sentence(shortlisted: Shortlisted, resolution: Resolution, outputs: CombinedOutputs, fits: Floats) -> Floats:
+def _sentence(shortlisted: Shortlisted, resolution: Resolution, outputs: CombinedOutputs, fits: Floats) -> list[Any]:
     """Each is of the order of one."""
     question = shortlisted.question
     parse = resolution.parse
     naming = resolution.target.naming
     missing = [resolution.mentions[mention].naming.is_known for mention in resolution.missing]
-    values = [
+    return [
         np.tanh(parse.request_logit / 4),
         np.tanh(parse.exactness_logit / 5),
         parse.doubt,
@@ -139,4 +154,19 @@ def _sentence(shortlisted: Shortlisted, resolution: Resolution, outputs: Combine
         np.log(min(len(question.room.objects), 100) / 30),
         len({stems(each.name)[-1] for each in parse.with_role("target") if each.form == "name"}) > 1,
     ]
-    return np.array(values, dtype=float)
+
+
+def _looseness(index: SceneIndex, resolution: Resolution, unlisted: Mapping[str, float]) -> list[Any]:
+    """What tells a thing that is absent from one that is named loosely, or that a scan does not show."""
+
+    def share(naming: Naming) -> float:
+        return unlisted.get(stems(naming.noun)[-1], USUALLY_UNLISTED) if naming.noun else 1.0
+
+    missing = [resolution.mentions[mention].naming for mention in resolution.missing]
+    return [
+        share(resolution.target.naming),
+        min(map(share, missing), default=1),
+        min((each.links.max() ** 0.25 for each in missing), default=1),
+        min((index.akin(each.noun).max() for each in missing), default=1),
+        index.starkness.mean(),
+    ]

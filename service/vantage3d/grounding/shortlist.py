@@ -16,7 +16,7 @@ _LEAST_SHARE = 0.03
 """Of the best candidate's score."""
 _BY_WORDS_ALONE = 0.03
 _PER_LANDMARK = 4
-_OTHERS = 12
+_OTHERS = 9
 
 
 def relevance(lexicon: Lexicon, objects: ObjectFeatures, utterance: str) -> Floats:

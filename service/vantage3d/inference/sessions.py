@@ -21,6 +21,8 @@ Network = Callable[[Mapping[str, NDArray[Any]]], dict[str, NDArray[Any]]]
 
 NETWORK = "model.onnx"
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_SLOWER_FUSED = {"cpu": ["SkipLayerNormFusion"], "cuda": []}
+"""On a CPU that kernel takes three times as long as the two that it replaces."""
 
 
 def open_network(
@@ -75,7 +77,9 @@ class Session:
             _register_shared_arena()
             options.add_session_config_entry("session.use_env_allocators", "1")
             options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
-        self._session = onnxruntime.InferenceSession(network, options, providers=[_PROVIDERS[device]])
+        self._session = onnxruntime.InferenceSession(
+            network, options, providers=[_PROVIDERS[device]], disabled_optimizers=_SLOWER_FUSED[device]
+        )
         if _PROVIDERS[device] not in self._session.get_providers():
             raise NoCuda(f"ONNX Runtime could not start on {device}.")
         self._inputs = [node.name for node in self._session.get_inputs()]

@@ -15,11 +15,11 @@ from vantage3d.inference.store import Entry
 from vantage3d.scene.detection.boxes import points_inside, upright_box
 from vantage3d.scene.detection.inference import Networks, PatchPredictions
 from vantage3d.scene.detection.patches import Patches
-from vantage3d.scene.detection.proposals import STRUCTURE, Proposals, membership
+from vantage3d.scene.detection.proposals import Proposals, membership
 from vantage3d.scene.detection.selection import owners, select
 from vantage3d.scene.detection.surface import Surface
 from vantage3d.scene.detection.tiles import tiles
-from vantage3d.scene.table import Guesses, ObjectTable
+from vantage3d.scene.table import STRUCTURE, Guesses, ObjectTable
 
 FEATURES_VERSION = 1
 """Raised whenever patches or proposals change so that older weights would misread them."""

@@ -15,6 +15,9 @@ from vantage3d.language.words import plain_name
 Guesses = tuple[tuple[str, float], ...]
 """What an object may be called, each name with its probability, best first. Empty where nothing is known."""
 
+STRUCTURE = ("wall", "floor", "ceiling")
+"""Every room has these, whether or not its objects list them. They are a detector's first labels."""
+
 _NOT_GIVEN: Any = None
 
 

@@ -4,6 +4,7 @@ import logging
 import math
 import re
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import redis
@@ -62,9 +63,11 @@ class RedisLink:
                 return None
             info = _fields(b"".join(replies))
             if info.get("redis_mode", info.get("server_mode")) == "cluster":
-                return self._give_up(_CLUSTER)
+                self._give_up(_CLUSTER)
+                return None
             if info.get("role") != "master" or "run_id" not in info:
-                return self._give_up("it is not a primary")
+                self._give_up("it is not a primary")
+                return None
             if self._complaint:
                 log.warning("Redis is back.")
             self.life = info["run_id"][:16] + info.get("master_replid2", "")[:8]
@@ -82,12 +85,13 @@ class RedisLink:
             self.is_reachable = False
             self._connection.disconnect()
 
-    def _exchange(self, commands: Any) -> list[Any] | None:
+    def _exchange(self, commands: Sequence[Command]) -> list[Any] | None:
         try:
             self._connection.send_packed_command(self._connection.pack_commands(commands))
             return [self._reply() for _ in commands]
         except (redis.RedisError, OSError) as error:
-            return self._give_up(type(error).__name__ if isinstance(error, redis.ResponseError) else str(error))
+            self._give_up(type(error).__name__ if isinstance(error, redis.ResponseError) else str(error))
+            return None
 
     def _reply(self) -> Any:
         try:
@@ -97,7 +101,7 @@ class RedisLink:
                 raise
             return None
 
-    def _give_up(self, cause: str) -> Any:
+    def _give_up(self, cause: str) -> None:
         if not self._complaint:
             log.warning("Redis is out of reach (%s): scenes stay on this replica until it is back.", cause)
         self._complaint = cause or "no reply"

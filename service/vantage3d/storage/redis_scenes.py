@@ -73,7 +73,7 @@ class RedisScenes:
         if not self._make_room(_COPIES_IN_FLIGHT * len(content)):
             return False
         writing = ("SET", self._name("scene", stored.scene.key), content, "PX", _life_ms(stored), "NX")
-        return (self._link.call(writing, naming) or [0])[-1] == 1
+        return bool((self._link.call(writing, naming) or [0])[-1])
 
     def entry(self, scene_id: str) -> tuple[str, float, Claim] | None:
         """An id's scene key, expiry and claim."""

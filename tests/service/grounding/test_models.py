@@ -10,6 +10,7 @@ import pytest
 
 from vantage3d import Grounder
 from vantage3d.errors import ModelStoreError
+from vantage3d.grounding.members import Graph
 
 
 def write_tallest(store, name="tallest", **changes):
@@ -84,4 +85,24 @@ def test_other_weights_under_a_members_name_do_not_answer_as_the_ensemble(ground
 def test_a_manifest_that_does_not_fit_the_interface_is_refused_with_its_cause(store, changes, cause):
     write_tallest(store, **changes)
     with pytest.raises(ModelStoreError, match=cause):
+        Grounder(model_store=store.root)
+
+
+def test_the_ensemble_runs_its_heads_graph_once_and_each_model_takes_its_own_outputs(grounder, objects, monkeypatch):
+    runs = []
+    run = Graph.run
+    monkeypatch.setattr(Graph, "run", lambda *arguments: runs.append(run(*arguments)) or runs[-1])
+    pending = grounder.pending({"objects": objects, "utterance": "the chair on the left"})
+    (outputs,) = pending.model.run(pending.model.shortlist([pending.question]))
+    ((given,),) = runs
+    for head in "viewrefer", "vppnet":
+        assert outputs[head].objects is given[f"{head}_objects"]
+    assert (outputs["viewrefer"].headings, outputs["vppnet"].views) == (None, None)
+
+
+def test_a_head_that_its_reasoner_does_not_have_is_refused(store):
+    manifest = store.entry("vppnet").manifest
+    outputs = {"objects": manifest.outputs["objects"].model_copy(update={"tensor": "third_objects"})}
+    store.add("third", manifest.model_copy(update={"outputs": outputs}), {})
+    with pytest.raises(ModelStoreError, match="declares 'third_objects'"):
         Grounder(model_store=store.root)

@@ -42,6 +42,9 @@ def matched(answer):
         ("the cup that isn't on the desk", {"bench cup"}),
         ("the cup on the desk with the kettle on it", {"desk cup"}),
         ("the thing that's inside the basket", {"stored pear"}),
+        ("the cup on the edge of the desk", {"desk cup"}),
+        ("where did we leave the scissors", {"scissors"}),
+        ("there are a few crates and I need the tallest one", {"crate4"}),
         (
             "Sorry to bother you, my hands are covered in glue. Could you pass the cup from the workbench?",
             {"bench cup"},

@@ -38,6 +38,7 @@ CASES = [
     ("cup", "not_on", ["piano"], None, {"bench cup", "desk cup"}),
     ("cup", "same_surface", ["saw"], None, {"bench cup"}),
     ("cup", "under", ["kettle"], None, set()),
+    ("desk", "under", ["kettle"], None, {"desk"}),
     ("cup", "not_near", ["kettle"], None, {"bench cup"}),
     ("pear", "in", ["basket"], None, {"stored pear"}),
     ("pear", "not_in", ["basket"], None, {"loose pear"}),

@@ -117,3 +117,13 @@ def test_a_failing_llm_gives_the_dictionarys_texts_which_are_not_stored(llm, sta
         assert ask()["expanded_by"] == "llm"
         assert [keys.ttl(name) > 0 for name in keys.scan_iter()] == [True]
     assert 'vantage3d_expansions_total{source="fallback"} 4.0' in server.http.get("/metrics").text
+
+
+def test_the_networks_read_an_llms_texts_and_do_not_pay_for_the_dictionarys(llm, grounder, objects):
+    def texts_read(asked):
+        pending = asked.pending({"objects": objects, "utterance": NEAR})
+        return pending.model.shortlist([pending.question])[0].common_inputs.word_mask.sum(axis=1).tolist()
+
+    assert texts_read(grounder) == [6]
+    with Grounder(device="cpu", **llm.settings) as expanding:
+        assert texts_read(expanding)[:2] == [6, 9]

@@ -2,10 +2,11 @@
 
 import json
 import shlex
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Generic
 
 import torch
 import typer
@@ -58,102 +59,99 @@ def text(data: Data, runs: Runs = RUNS) -> None:
     build_lexicon([said.text for said in corpus.utterances], corpus.classes, runs / "text")
 
 
-@app.command()
-def labeller(
-    data: Data,
-    runs: Runs = RUNS,
-    steps: OwnSteps = None,
-    seed: OwnSeed = None,
-    threads: Threads = 1,
-    workers: Workers = None,
-    overrides: Overrides = None,
-    print_recipe: PrintRecipe = False,
-) -> None:
+@dataclass(frozen=True)
+class _Job(Generic[AnyRecipe]):
+    """One stage's training, as its command's options describe it."""
+
+    recipe: AnyRecipe
+    command: str
+    data: Path
+    runs: Path
+    workers: int | None
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return Corpus.read(self.data)
+
+    @cached_property
+    def set_aside(self) -> Corpus:
+        return Corpus.read(self.data, set_aside=True)
+
+    def provenance(self, learned_from: str) -> Provenance:
+        return Provenance(command=self.command, data=learned_from, licence=licence_of(self.data))
+
+
+def _stage(default: AnyRecipe) -> Callable[[Callable[[_Job[AnyRecipe]], None]], Callable[..., None]]:
+    """Makes a function a subcommand with the options that all stages have."""
+
+    def register(train: Callable[[_Job[AnyRecipe]], None]) -> Callable[..., None]:
+        @app.command(train.__name__, help=train.__doc__)
+        def command(
+            data: Data,
+            runs: Runs = RUNS,
+            steps: OwnSteps = None,
+            seed: OwnSeed = None,
+            threads: Threads = 1,
+            workers: Workers = None,
+            overrides: Overrides = None,
+            print_recipe: PrintRecipe = False,
+        ) -> None:
+            torch.set_num_threads(threads)
+            recipe, options = _configured(default, overrides, print_recipe, steps=steps, seed=seed)
+            train(_Job(recipe, f"vantage3d train {train.__name__} {options}", data, runs, workers))
+
+        return command
+
+    return register
+
+
+@_stage(LabellerRecipe())
+def labeller(job: _Job[LabellerRecipe]) -> None:
     """Train the network that corrects unsure labels and fills in missing ones."""
-    torch.set_num_threads(threads)
-    recipe, options = _configured(LabellerRecipe(), overrides, print_recipe, steps=steps, seed=seed)
-    scans = Corpus.read(data).scans
-    provenance = Provenance(
-        command=f"vantage3d train labeller {options}",
-        data=f"object tables of {len(scans)} scans",
-        licence=licence_of(data),
-    )
-    train_labellers(recipe, scans, Corpus.read(data, set_aside=True).scans, runs, provenance, workers)
+    provenance = job.provenance(f"object tables of {len(job.corpus.scans)} scans")
+    train_labellers(job.recipe, job.corpus.scans, job.set_aside.scans, job.runs, provenance, job.workers)
 
 
-@app.command()
-def reader(
-    data: Data,
-    runs: Runs = RUNS,
-    steps: OwnSteps = None,
-    seed: OwnSeed = None,
-    threads: Threads = 1,
-    workers: Workers = None,
-    overrides: Overrides = None,
-    print_recipe: PrintRecipe = False,
-) -> None:
+@_stage(ReaderRecipe())
+def reader(job: _Job[ReaderRecipe]) -> None:
     """Train the network that finds a sentence's mentions, their roles and their relations. Downloads MiniLM once."""
-    torch.set_num_threads(threads)
-    recipe, options = _configured(ReaderRecipe(), overrides, print_recipe, steps=steps, seed=seed)
-    corpus = Corpus.read(data)
-    commands = read_commands(data)
-    provenance = Provenance(
-        command=f"vantage3d train reader {options}",
-        data=f"{len(corpus.utterances) + len(commands)} utterances, and requests generated from model-written text",
-        licence=licence_of(data),
-    )
-    train_reader(recipe, corpus, Corpus.read(data, set_aside=True), commands, runs, provenance, workers)
+    commands = read_commands(job.data)
+    count = len(job.corpus.utterances) + len(commands)
+    provenance = job.provenance(f"{count} utterances, and requests generated from model-written text")
+    train_reader(job.recipe, job.corpus, job.set_aside, commands, job.runs, provenance, job.workers)
 
 
-@app.command()
-def linker(
-    data: Data,
-    runs: Runs = RUNS,
-    steps: OwnSteps = None,
-    seed: OwnSeed = None,
-    threads: Threads = 1,
-    workers: Workers = None,
-    overrides: Overrides = None,
-    print_recipe: PrintRecipe = False,
-) -> None:
+@_stage(LinkerRecipe())
+def linker(job: _Job[LinkerRecipe]) -> None:
     """Train the network that ties names to labels, with the word vectors in RUNS, or else with the shipped ones."""
-    torch.set_num_threads(threads)
-    recipe, options = _configured(LinkerRecipe(), overrides, print_recipe, steps=steps, seed=seed)
-    corpus = Corpus.read(data)
-    provenance = Provenance(
-        command=f"vantage3d train linker {options}",
-        data=f"model-written tables of nouns, and the labels and linked phrases of {len(corpus.rooms)} scans",
-        licence=licence_of(data),
-    )
-    finetuning.adopt_text_and_labeller(store_at(None), runs)
-    train_linker(recipe, corpus, load_lexicon(runs / "text"), runs, provenance, workers)
+    count = len(job.corpus.rooms)
+    provenance = job.provenance(f"model-written tables of nouns, and the labels and linked phrases of {count} scans")
+    finetuning.adopt_text_and_labeller(store_at(None), job.runs)
+    train_linker(job.recipe, job.corpus, load_lexicon(job.runs / "text"), job.runs, provenance, job.workers)
+
+
+@_stage(DeciderRecipe())
+def decider(job: _Job[DeciderRecipe]) -> None:
+    """Train the network that decides the status, behind the other networks in RUNS, or else behind the shipped ones."""
+    count = len(job.set_aside.utterances)
+    provenance = job.provenance(f"{count} utterances about set-aside rooms, and requests about generated scenes")
+    finetuning.adopt_text_and_labeller(store_at(None), job.runs)
+    finetuning.adopt_interpreter(store_at(None), job.runs)
+    model = undecided_model(job.runs, store_at(None), job.data)
+    gathered = gather_trials(job.recipe, model, job.corpus, job.set_aside, job.workers)
+    train_decider(job.recipe, gathered, job.runs, provenance)
 
 
 @app.command()
-def decider(
-    data: Data,
-    runs: Runs = RUNS,
-    steps: OwnSteps = None,
-    seed: OwnSeed = None,
-    threads: Threads = 1,
-    workers: Workers = None,
-    overrides: Overrides = None,
-    print_recipe: PrintRecipe = False,
+def grounding(
+    context: typer.Context, data: Data, runs: Runs = RUNS, threads: Threads = 1, workers: Workers = None
 ) -> None:
-    """Train the network that decides the status, behind the other networks in RUNS, or else behind the shipped ones."""
-    torch.set_num_threads(threads)
-    recipe, options = _configured(DeciderRecipe(), overrides, print_recipe, steps=steps, seed=seed)
-    corpus = Corpus.read(data)
-    set_aside = Corpus.read(data, set_aside=True)
-    provenance = Provenance(
-        command=f"vantage3d train decider {options}",
-        data=f"{len(set_aside.utterances)} utterances about set-aside rooms, and requests about generated scenes",
-        licence=licence_of(data),
-    )
-    finetuning.adopt_text_and_labeller(store_at(None), runs)
-    finetuning.adopt_interpreter(store_at(None), runs)
-    model = undecided_model(runs, store_at(None), data)
-    train_decider(recipe, gather_trials(recipe, model, corpus, set_aside, workers), runs, provenance)
+    """Train all that grounds a sentence, by the shipped recipe: text, labeller, reasoner, reader, linker, decider."""
+    text(data, runs)
+    labeller(data, runs, threads=threads, workers=workers)
+    grounder(typer.Context(context.command, info_name="reasoner"), data, runs, threads=threads, workers=workers)
+    for stage in reader, linker, decider:
+        stage(data, runs, threads=threads, workers=workers)
 
 
 def grounder(

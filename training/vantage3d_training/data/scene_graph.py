@@ -11,7 +11,7 @@ import numpy as np
 from vantage3d.geometry.arrays import Bools, Floats
 from vantage3d.geometry.pose import Pose
 from vantage3d.geometry.upright import hull_sizes, turn
-from vantage3d.scene.detection.proposals import STRUCTURE
+from vantage3d.scene.table import STRUCTURE
 from vantage3d_training.data.tables import LabelledScan
 
 _VAGUE = (*STRUCTURE, "object", "doorframe", "structure")

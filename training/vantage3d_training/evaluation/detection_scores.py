@@ -9,7 +9,7 @@ import numpy as np
 
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.geometry.upright import aligned_iou
-from vantage3d.scene.detection.proposals import STRUCTURE
+from vantage3d.scene.table import STRUCTURE
 from vantage3d_training.data.scans import Row, bounds
 
 

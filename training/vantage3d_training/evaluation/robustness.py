@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from vantage3d.geometry.upright import turn
-from vantage3d.scene.detection.proposals import STRUCTURE
+from vantage3d.scene.table import STRUCTURE
 from vantage3d_training.evaluation.asking import Ask, Objects, Request
 from vantage3d_training.evaluation.benchmarks import Figures, Split, requests_for, with_synonym
 from vantage3d_training.evaluation.measures import percent

@@ -9,8 +9,7 @@ import numpy as np
 
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.geometry.upright import aligned_iou, hull_sizes
-from vantage3d.scene.detection.proposals import STRUCTURE
-from vantage3d.scene.table import Guesses, ObjectTable
+from vantage3d.scene.table import STRUCTURE, Guesses, ObjectTable
 from vantage3d_training.data.tables import CLASSIFIER_SCORE, LabelledScan
 
 

@@ -1,26 +1,31 @@
 """The decider's samples: questions with a known truth, put through all the stages before it."""
 
 import random
+import re
 import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vantage3d.geometry.arrays import Bools, Ints
-from vantage3d.grounding.evidence import TERMS, DeciderInputs, gather_evidence
+from vantage3d.grounding.evidence import SENTENCE, TERMS, DeciderInputs, gather_evidence
 from vantage3d.grounding.model import GroundingModel
 from vantage3d.grounding.question import Question
+from vantage3d.grounding.room import Room
 from vantage3d.language.expansion import expand
 from vantage3d.scene.table import ObjectTable
 from vantage3d_training.data.corpus import Corpus
 from vantage3d_training.data.scene_graph import SceneGraph
 from vantage3d_training.data.tables import room_of
 from vantage3d_training.data.utterances import Utterance
+from vantage3d_training.samples.clauses import clauses_of, converses_of
 from vantage3d_training.samples.detection_noise import DetectionNoise, NoiseRates, Perception
-from vantage3d_training.synthesis.requests.phrasebook import read_phrasebook
+from vantage3d_training.samples.unlisted import unlisted_shares
+from vantage3d_training.synthesis.requests.knowledge import read_knowledge
+from vantage3d_training.synthesis.requests.phrasebook import EVERYDAY, read_phrasebook, worded
 from vantage3d_training.synthesis.requests.scenes import SceneMaker, SceneRates, as_table
 from vantage3d_training.synthesis.requests.situations import PLAIN, SituationMaker, SituationRates
 
@@ -29,7 +34,12 @@ Array = TypeVar("Array")
 _BATCH = 8
 _OFFERED = 0.08
 _WOULD_DO = 0.5
-_NO_LANDMARK = "sr3d without its landmark"
+_ENDS_WITH_ITS_TARGET = re.compile(r"[^{]*\{T\}(?:[^{]{0,11}|\[[^][{]*\])")
+_EASILY_SEEN = 0.5
+"""Metres: a scan's labels seldom leave out what is larger."""
+_NO_LANDMARK = "without its landmark"
+_MISSING_UNLISTED = SENTENCE.index("missing_unlisted")
+_SELDOM_UNLISTED = 0.35
 _OFFERED_BY = [TERMS.index("link"), TERMS.index("networks")]
 _PERCEPTIONS = (
     Perception("exact", 1),
@@ -54,8 +64,14 @@ class EvidenceSampling:
     plain_phrases: int = 5
     perceptions: tuple[Perception, ...] = _PERCEPTIONS
     """Each share is of people's sentences."""
+    as_command: float = 0.25
+    """The share of those that is also put into a request's frame, in which a loose description stays loose."""
     absent: float = 0.15
     """The share of those that is also asked with the target's kind taken out."""
+    stranger: float = 0.7
+    """The share of the short ones that is also asked with its landmark's name changed to that of an absent thing."""
+    minor: float = 0.5
+    """A factor on the unsure perceptions' shares, for sentences other than Nr3D's and Sr3D's."""
     phrases: float = 0.6
     """The share of people's short phrases, such as "tall cabinet", that is asked."""
 
@@ -100,6 +116,7 @@ class EvidenceSamples:
     def __init__(
         self, recipe: EvidenceSampling, seed: int, model: GroundingModel, corpus: Corpus, set_aside: Corpus
     ) -> None:
+        assert model.interpreter is not None
         self._recipe = recipe
         self._seed = seed
         self._model = model
@@ -110,12 +127,22 @@ class EvidenceSamples:
             SituationMaker(read_phrasebook(), recipe.situations, self._rng),
             SituationMaker(read_phrasebook().plainest(recipe.plain_phrases), recipe.plain_situations, self._rng),
         ]
+        frames = read_phrasebook().frames
+        self._frames = [
+            [frame for frame in frames[prefix + section] if _ENDS_WITH_ITS_TARGET.fullmatch(frame)]
+            for section in ("any", "carry", "go")
+            for prefix in ("", EVERYDAY)
+        ]
+        self.unlisted = unlisted_shares([*corpus.nr3d, *corpus.scanrefer], model.interpreter.linker)
+        self._strangers = [noun.name for noun in read_knowledge().nouns.values() if max(noun.size) > _EASILY_SEEN]
         self._noise = DetectionNoise(corpus.scans, NoiseRates())
         self._graphs = list(set_aside.rooms.values())
         self._said: dict[str, list[tuple[str, Utterance]]] = {scan_id: [] for scan_id in set_aside.rooms}
         for source in "nr3d", "sr3d", "scanrefer":
             for said in getattr(set_aside, source):
                 self._said[said.scan.scan_id].append((source, said))
+        for said in set_aside.scanrefer:
+            self._said[said.scan.scan_id] += [("clause", each) for each in (*clauses_of(said), *converses_of(said))]
 
     def __len__(self) -> int:
         return len(self._graphs) + self._recipe.scenes
@@ -144,20 +171,37 @@ class EvidenceSamples:
             room = self._model.prepare(table)
             true_rows = table.source_rows[room.objects.table.source_rows]
             true_names = np.array([*scan.names, ""])[true_rows]
-            for source, each in said:
+            for source, each in self._with_commands(said):
                 assert each.target is not None
                 fits = true_rows == each.target
-                if not fits.any() or rng.random() > perception.share * (
-                    0.3 if source == "phrase" and perception.share < 1 else 1
-                ):
+                is_minor = source.startswith(("phrase", "clause", "scanrefer")) and perception.kind != "exact"
+                if not fits.any() or rng.random() > perception.share * (self._recipe.minor if is_minor else 1):
                     continue
                 kind = scan.names[each.target]
-                may_fit = ~fits & (true_names == kind) & (source in ("phrase", "scanrefer"))
+                may_fit = ~fits & (true_names == kind) & (source.startswith(("phrase", "clause", "scanrefer")))
                 yield _Case(Question(room, expand(each.text)), fits, may_fit, f"{source} {perception.kind}")
                 if rng.random() < self._recipe.absent:
                     yield from self._without(kind, table, each, f"{source} absent")
-                if source == "sr3d" and perception.kind == "exact" and each.anchors:
+                if source.startswith("sr3d") and perception.kind == "exact" and each.anchors:
                     yield from self._without(scan.names[each.anchors[0]], table, each, _NO_LANDMARK)
+                if source.startswith(("sr3d", "clause")) and perception.kind == "exact":
+                    yield from self._with_a_stranger(room, each)
+
+    def _with_commands(self, sourced: Iterable[tuple[str, Utterance]]) -> Iterator[tuple[str, Utterance]]:
+        for source, said in sourced:
+            yield source, said
+            if self._rng.random() < self._recipe.as_command:
+                frame = worded(self._rng.choice(self._rng.choice(self._frames)), False, self._rng)
+                yield f"{source} command", replace(said, text=frame.replace("{T}", said.text.strip().rstrip(".")))
+
+    def _with_a_stranger(self, room: Room, said: Utterance) -> Iterator[_Case]:
+        assert said.target is not None
+        own = said.scan.names[said.target]
+        landmark = next((name for name in said.scan.names if said.text.endswith(f" {name}") and name != own), None)
+        if landmark is not None and self._rng.random() < self._recipe.stranger:
+            text = said.text.removesuffix(landmark) + self._rng.choice(self._strangers)
+            nothing = np.zeros(len(room.objects), dtype=bool)
+            yield _Case(Question(room, expand(text)), nothing, nothing, _NO_LANDMARK)
 
     def _without(self, kind: str, table: ObjectTable, said: Utterance, source: str) -> Iterator[_Case]:
         names = np.array([*said.scan.names, ""])[table.source_rows]
@@ -174,11 +218,11 @@ class EvidenceSamples:
             batch = cases[start : start + _BATCH]
             shortlisted = model.shortlist([case.question for case in batch])
             for case, question, outputs in zip(batch, shortlisted, model.run(shortlisted), strict=True):
-                rows, inputs = gather_evidence(question, model.combined(question, outputs))
+                rows, inputs = gather_evidence(question, model.combined(question, outputs), self.unlisted)
                 if case.source.endswith("absent") and inputs.terms[:, TERMS.index("link")].max() > _WOULD_DO:
                     continue  # the chairs are gone, but an armchair is left
-                if case.source == _NO_LANDMARK and not (question.resolution and question.resolution.missing):
-                    continue
+                if case.source == _NO_LANDMARK and inputs.sentence[_MISSING_UNLISTED] > _SELDOM_UNLISTED:
+                    continue  # something else answers to its name, or labels often lack it
                 trials.append(Trial(inputs, _truth(case, rows, inputs), group, case.source))
         return trials
 
@@ -190,7 +234,7 @@ def _truth(case: _Case, rows: Ints, inputs: DeciderInputs[NDArray[Any]]) -> Deci
         is_offered = inputs.terms[:, TERMS.index("link")] > _OFFERED
     fits = case.fits[rows] & (case.fits[rows] & is_offered).any()
     may_fit = case.may_fit[rows]
-    is_unique = not (case.source.startswith("phrase") and may_fit.any())
+    is_unique = not (case.source.startswith(("phrase", "clause")) and may_fit.any())
     return DeciderTruth[NDArray[Any]](
         which=(fits * is_unique / max(1, fits.sum())).astype(np.float32),
         fits=fits.astype(np.float32),

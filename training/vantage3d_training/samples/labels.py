@@ -7,8 +7,8 @@ from typing import Annotated, Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from vantage3d.scene.detection.proposals import STRUCTURE
 from vantage3d.scene.labeller import LabellerInputs, labeller_inputs
+from vantage3d.scene.table import STRUCTURE
 from vantage3d_training.data.tables import LabelledScan
 from vantage3d_training.engine import distributed
 from vantage3d_training.engine.schedules import Schedule

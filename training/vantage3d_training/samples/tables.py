@@ -18,9 +18,8 @@ from vantage3d.grounding.shortlist import relevance
 from vantage3d.language.expansion import expand
 from vantage3d.language.views import depends_on_view, mirrored, sets_own_view
 from vantage3d.language.words import split_words
-from vantage3d.scene.detection.proposals import STRUCTURE
 from vantage3d.scene.object_features import ObjectFeatures
-from vantage3d.scene.table import ObjectTable
+from vantage3d.scene.table import STRUCTURE, ObjectTable
 from vantage3d_training.data.corpus import Corpus
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.samples.augmentation import TableAugmentation, mirrored_pose, mirrored_table

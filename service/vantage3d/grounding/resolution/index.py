@@ -12,14 +12,13 @@ from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.grounding.resolution.colors import Palette
 from vantage3d.grounding.resolution.layout import Layout
 from vantage3d.grounding.resolution.pairs import Pairs
+from vantage3d.language.lexicon import MEANING
 from vantage3d.language.linker import Linker, Names, link
 from vantage3d.language.literal import stem
 from vantage3d.language.quantities import find_measures, whole_number
 from vantage3d.language.words import plain_name
 from vantage3d.scene.object_features import ObjectFeatures
-
-STRUCTURE = ("wall", "floor", "ceiling")
-"""Every room has these, whether or not its objects list them."""
+from vantage3d.scene.table import STRUCTURE
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _UNITS = frozenset({"mm", "cm", "m", "inch", "ft", "ml", "l", "litre", "liter"})
@@ -79,6 +78,13 @@ class SceneIndex:
         """`(2, n)` that each object would do for one who asks by this noun, and that it is just that."""
         return np.asarray(self._by_name(noun) @ self.objects.probabilities.T)
 
+    def akin(self, noun: str) -> Floats:
+        """How near each label's meaning is to the noun's, whether or not its thing would do; 0 for no noun."""
+        if not noun:
+            return np.zeros(len(self))
+        asked = self.linker.name(noun).faces.vectors[0, :MEANING]
+        return self._by_object(np.maximum(self._names.faces.vectors[:, :MEANING] @ asked, 0))
+
     def serves(self, needs: Floats) -> Floats:
         """That each object serves the need, of which these are the probabilities."""
         return self._by_object(self._names.vectors.needs @ needs)
@@ -96,6 +102,16 @@ class SceneIndex:
     def colors(self) -> Floats:
         """`(n, colour words)` NaN for an object with no colour."""
         return self._palette.fits(self.objects.table.colors)
+
+    @cached_property
+    def chromas(self) -> Floats:
+        """From 0 to 1; 0 with no colour."""
+        return np.asarray(np.nan_to_num(np.ptp(self.objects.table.colors, axis=1)) / 255)
+
+    @cached_property
+    def starkness(self) -> Floats:
+        """How far each colour is from the murk of a scan's means, from 0 to 1; 1 with no colour to doubt."""
+        return np.asarray(np.nan_to_num(np.abs(self.objects.table.colors / 127.5 - 1).max(axis=1), nan=1))
 
     @cached_property
     def stated_sizes(self) -> Floats:

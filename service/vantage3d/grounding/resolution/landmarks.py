@@ -51,7 +51,7 @@ class Related:
         return Verdict("place", self._any(self._pairs.inside()))
 
     def under(self) -> Verdict:
-        return Verdict("place", self._any(self._pairs.under()))
+        return Verdict("place", self._any(np.maximum(self._pairs.under(), 0.8 * self._swapped(Pairs.on))))
 
     def above(self) -> Verdict:
         return Verdict("place", self._any(np.maximum(self._swapped(Pairs.under), 0.8 * self._pairs.on())))

@@ -7,7 +7,7 @@ import numpy as np
 
 from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.grounding.resolution import landmarks, traits
-from vantage3d.grounding.resolution.index import STRUCTURE, SceneIndex, noun_of, tokens_of
+from vantage3d.grounding.resolution.index import SceneIndex, noun_of, tokens_of
 from vantage3d.grounding.resolution.landmarks import Landmark, Related
 from vantage3d.grounding.resolution.layout import Viewer
 from vantage3d.grounding.resolution.naming import Naming, name_mention
@@ -16,6 +16,7 @@ from vantage3d.grounding.resolution.traits import Candidates
 from vantage3d.grounding.resolution.verdict import FAMILIES, Family, Verdict, strong
 from vantage3d.grounding.resolution.words import WITH_WORDS, Described
 from vantage3d.language.parse import Constraint, Mention, Parse
+from vantage3d.scene.table import STRUCTURE
 
 _LEAST_LINK = 0.02
 _PRESENT = 0.25

@@ -11,7 +11,8 @@ from vantage3d.geometry.arrays import Floats
 from vantage3d.inference.sessions import Device, open_network
 from vantage3d.inference.store import Entry
 from vantage3d.scene.detection.patches import Patches, moved_bounds
-from vantage3d.scene.detection.proposals import STRUCTURE, Links, Proposals
+from vantage3d.scene.detection.proposals import Links, Proposals
+from vantage3d.scene.table import STRUCTURE
 
 PATCH_NETWORK, PROPOSAL_NETWORK = "patches.onnx", "proposals.onnx"
 _VIEWS = [

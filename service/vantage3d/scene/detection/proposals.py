@@ -13,8 +13,6 @@ from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.scene.detection.graph import contract, merge_cheapest
 from vantage3d.scene.detection.patches import Patches
 
-STRUCTURE = ("wall", "floor", "ceiling")
-"""The first labels of every vocabulary. They are never objects."""
 LINKED_RANGES = 2
 """Affinities are to the neighbours of the first two ranges."""
 SAMPLED_MEMBERS = 16

@@ -20,7 +20,7 @@ _POOLED_BY = (TERMS.index("fit"), TERMS.index("networks"))
 @dataclass(frozen=True)
 class DeciderConfig:
     width: int = 48
-    dropout: float = 0.1
+    dropout: float = 0.2
 
 
 class DeciderNetwork(nn.Module):

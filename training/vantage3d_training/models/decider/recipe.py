@@ -7,7 +7,7 @@ from vantage3d_training.engine.schedules import AdamSchedule
 from vantage3d_training.models.decider.network import DeciderConfig
 from vantage3d_training.samples.evidence import EvidenceSampling
 
-_SCHEDULE = AdamSchedule(steps=3000, batch_size=128, rate=4e-3, adam_weight_decay=0.15, decay=0.8)
+_SCHEDULE = AdamSchedule(steps=3000, batch_size=128, rate=4e-3, adam_weight_decay=0.35, decay=0.8)
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class DeciderRecipe(Recipe):
     losses: DeciderWeights = field(default_factory=DeciderWeights)
     network: DeciderConfig = field(default_factory=DeciderConfig)
     samples: EvidenceSampling = field(default_factory=EvidenceSampling)
-    precision: float = 0.923
-    """How often an answer to people's descriptions should be right where it is `found`. It decides when to ask back."""
-    least_present: float = 0.45
+    precision: float = 0.925
+    """How often a `found` answer to the set-aside descriptions is right. It decides when to ask back."""
+    least_present: float = 0.3
     """A doubtful detail asks back, and only what is less likely than this is refused."""

@@ -1,16 +1,18 @@
 """Training the decider, on what the other stages make of rooms and wording that they have not learned."""
 
+import json
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from vantage3d.grounding.decider import Thresholds
+from vantage3d.grounding.decider import UNLISTED_FILE, Thresholds
 from vantage3d.grounding.model import GroundingModel
 from vantage3d.grounding.status import UNSURE
 from vantage3d_training.data.corpus import Corpus
@@ -29,6 +31,12 @@ _LEAST_TO_CALIBRATE = 200
 _MOST_SURE = 0.85
 _POOL = 4
 """Batches that are drawn together, and sorted by their number of candidates."""
+
+
+class Gathered(NamedTuple):
+    trials: list[Trial]
+    unlisted: dict[str, float]
+    """What their evidence was gathered with."""
 
 
 class DeciderTask(loop.Task):
@@ -57,13 +65,15 @@ class DeciderTask(loop.Task):
 
 def gather_trials(
     recipe: DeciderRecipe, model: GroundingModel, corpus: Corpus, set_aside: Corpus, workers: int | None
-) -> list[Trial]:
+) -> Gathered:
     """`model` has the reader, the linker and the grounders."""
     samples = EvidenceSamples(recipe.samples, recipe.schedule.seed, model, corpus, set_aside)
-    return [trial for trials in load_batches(samples, len(samples), workers, 0) for trial in trials]
+    trials = [trial for trials in load_batches(samples, len(samples), workers, 0) for trial in trials]
+    return Gathered(trials, samples.unlisted)
 
 
-def train_decider(recipe: DeciderRecipe, trials: Sequence[Trial], runs: Path, provenance: Provenance) -> None:
+def train_decider(recipe: DeciderRecipe, gathered: Gathered, runs: Path, provenance: Provenance) -> None:
+    trials = gathered.trials
     schedule = recipe.schedule
     torch.manual_seed(schedule.seed)
     task = DeciderTask(DeciderNetwork(recipe.network))
@@ -82,6 +92,7 @@ def train_decider(recipe: DeciderRecipe, trials: Sequence[Trial], runs: Path, pr
         seed=schedule.seed,
         config=as_json({"network": recipe.network}),
         recipe=as_json(recipe),
+        files={UNLISTED_FILE: json.dumps(gathered.unlisted, separators=(",", ":"))},
     )
     path = runs / DECIDER.checkpoint
     loop.fit(task, recipe, batches_from, _batches(unseen, schedule.batch_size), path, info)

@@ -9,7 +9,8 @@ from scipy.sparse import vstack
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, nll_loss
 
-from vantage3d.scene.detection.proposals import LINKED_RANGES, STRUCTURE, Links, Proposals, membership
+from vantage3d.scene.detection.proposals import LINKED_RANGES, Links, Proposals, membership
+from vantage3d.scene.table import STRUCTURE
 from vantage3d_training.models.detector.network import DetectorNetworks, PatchOutputs, bounds_iou
 from vantage3d_training.models.detector.recipe import DetectorRecipe
 from vantage3d_training.samples.patches import Example

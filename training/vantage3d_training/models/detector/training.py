@@ -12,7 +12,7 @@ from rich.progress import track
 from torch import Tensor
 
 from vantage3d.errors import InvalidInput
-from vantage3d.scene.detection.proposals import STRUCTURE
+from vantage3d.scene.table import STRUCTURE
 from vantage3d_training.data.folders import RESEARCH_LICENCE, is_for_tuning, licence_of, training_scans
 from vantage3d_training.data.scans import Row
 from vantage3d_training.engine import distributed, loop

@@ -32,6 +32,9 @@ class SceneRates:
     """The range of the number of kinds of small things."""
     copies: tuple[float, ...] = (45, 30, 15, 6, 4)
     """The weights of one, two and more of a kind."""
+    crowd: float = 0.01
+    """That a kind fills the floor instead, as boxes do in a warehouse."""
+    crowd_size: tuple[int, int] = (15, 80)
     variations: tuple[float, ...] = (4, 2, 2, 1, 1.2, 2.5)
     """The weight of their differing in nothing, colour, a colour's word, another adjective, a number and size."""
     in_a_row: float = 0.4
@@ -113,6 +116,9 @@ class SceneMaker:
         things: list[Thing] = []
         for noun in dict.fromkeys(rng.choices(nouns, [each.commonness for each in nouns], k=rng.randint(*rates.kinds))):
             (count,) = rng.choices(range(1, len(rates.copies) + 1), rates.copies)
+            if rng.random() < rates.crowd:
+                things += self._crowd(noun, furniture)
+                continue
             copies = self._copies(noun, count)
             row = rng.choice(holders) if holders and rng.random() < rates.in_a_row else None
             containers = [each for each in things if each.noun and "container" in each.noun.traits]
@@ -130,6 +136,17 @@ class SceneMaker:
                     x, y = rng.choice(furniture).center[:2] + [rng.gauss(0, 0.5) for _ in "xy"]
                     things.append(replace(thing, center=np.array([x, y, thing.size[2] / 2])))
         return things
+
+    def _crowd(self, noun: Noun, furniture: Sequence[Thing]) -> list[Thing]:
+        rng = self._rng
+        x, y, _ = furniture[0].center
+        spread = rng.uniform(2, 15)
+        size = np.array(noun.size)
+        places = (
+            [x + rng.uniform(0, spread), y + rng.uniform(0, spread), size[2] / 2]
+            for _ in range(rng.randint(*self._rates.crowd_size))
+        )
+        return [Thing(noun.name, noun, np.array(place), size) for place in places]
 
     def _copies(self, noun: Noun, count: int) -> list[Thing]:
         rng = self._rng
