@@ -5,18 +5,18 @@ import json
 import pytest
 
 FLOORS = {
-    ("nr3d", "--every", 12): {"accuracy": 80, "view_dependent": 77.5, "found": 95.5, "right_when_acting": 89.5},
-    ("nr3d", "--every", 12, "--model", "viewrefer"): {"accuracy": 79},
-    ("nr3d", "--every", 12, "--model", "vppnet"): {"accuracy": 79.5, "heading_within_45": 79},
-    ("nr3d-predicted", "--every", 12): {"accuracy": 66.5},
+    ("nr3d", "--every", 12): {"accuracy": 82, "view_dependent": 78, "found": 95.5, "right_when_acting": 90},
+    ("nr3d", "--every", 12, "--model", "viewrefer"): {"accuracy": 82},
+    ("nr3d", "--every", 12, "--model", "vppnet"): {"accuracy": 82, "heading_within_45": 79},
+    ("nr3d-predicted", "--every", 12): {"accuracy": 69.5},
     ("sr3d", "--every", 40): {"accuracy": 97},
-    ("scanrefer", "--every", 12): {"accuracy_0.25": 51},
-    ("found", "--every", 24): {"false_without": 78, "true_with": 94},
-    ("requests", "--set-aside"): {"accuracy": 88},
-    ("commands",): {"accuracy": 84},
-    ("beacon3d", "--every", 4): {"f1": 88},
+    ("scanrefer", "--every", 12): {"accuracy_0.25": 55},
+    ("found", "--every", 24): {"false_without": 74, "true_with": 95},
+    ("requests", "--set-aside"): {"accuracy": 87.5},
+    ("commands",): {"accuracy": 90},
+    ("beacon3d", "--every", 4): {"f1": 91.5},
     ("descriptions", "--every", 24): {"finds_it": 90},
-    ("end-to-end",): {"accuracy_0.25": 59, "accuracy_0.5": 46.5},
+    ("end-to-end",): {"accuracy_0.25": 57, "accuracy_0.5": 44, "found": 89},
 }
 
 

@@ -24,7 +24,7 @@ def test_an_evaluation_writes_every_prediction_and_the_view_scores_by_block(data
 
     assert json.loads(offline("evaluate", "view-scores", *words, "--to", file))["true_view_in_answer"] > 0.5
     by_block = np.array([json.loads(line)["by_block"] for line in file.read_text().splitlines()])
-    assert by_block.shape[1:] == (2, 4)
+    assert by_block.shape[1:] == (1, 4)
     assert by_block.sum(axis=-1) == pytest.approx(1, abs=1e-4)
 
 

@@ -37,7 +37,8 @@ def test_training_reads_what_serving_reads(rooms, grounder):
     said = Utterance(corpus.scans[0], "facing the bed, the can on the left", 5)  # a "trash can" by its last word
     trained, _ = sample(corpus, said)
     pending = grounder.pending({"objects": objects_of(said.scan), "utterance": said.text})
-    served = replace(pending.model, interpreter=None).shortlist([pending.question])[0].common_inputs
+    question = replace(pending.question, has_llm=True)  # so that all four texts are read
+    served = replace(pending.model, interpreter=None).shortlist([question])[0].common_inputs
     for name in "words", "word_mask", "text_views", "names", "half_extent":
         assert getattr(trained, name) == pytest.approx(getattr(served, name), abs=1e-5)
     order = np.lexsort(trained.boxes.round(3).T)
