@@ -62,8 +62,8 @@ def explain(outcome: Outcome, resolution: Resolution | None, room: Room) -> Expl
 
 def _meant(mention: Mention, outcome: Outcome, resolution: Resolution, index: SceneIndex) -> Ints:
     """Of several objects that fit one landmark, the one nearest to the answer."""
-    seconds = [resolution.mentions[each] for each in resolution.parse.with_role("second_target")]
     if mention.role == "target" and outcome.about is None:
+        seconds = [resolution.mentions[each] for each in resolution.parse.with_role("second_target")]
         others = [row for each in seconds for row in _linked(each).tolist() if row != outcome.ranked[0]]
         return np.asarray(outcome.matches[~np.isin(outcome.matches, others)] if others else outcome.matches)
     resolved = resolution.mentions.get(mention, resolution.target)
@@ -77,9 +77,7 @@ def _meant(mention: Mention, outcome: Outcome, resolution: Resolution, index: Sc
 
 
 def _linked(resolved: Resolved) -> Ints:
-    fits = resolved.fits
-    order = np.argsort(-fits, kind="stable")
-    return np.asarray(resolved.rows[order[(strong(fits) & (resolved.holds > _LINKED))[order]]])
+    return resolved.best_first(strong(resolved.fits) & (resolved.holds > _LINKED))
 
 
 def _message(outcome: Outcome, resolution: Resolution | None, labels: list[str], descriptions: list[str | None]) -> str:

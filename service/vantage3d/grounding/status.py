@@ -92,10 +92,7 @@ def _with_second_targets(outcome: Outcome, resolution: Resolution) -> Outcome:
 
 
 def _fitting(resolved: Resolved) -> Ints:
-    """The best first."""
-    fits = resolved.fits
-    order = np.argsort(-fits, kind="stable")
-    return np.asarray(resolved.rows[order[fits[order] > max(_FITS * fits.max(), _RIVAL)]])
+    return resolved.best_first(resolved.fits > max(_FITS * resolved.fits.max(), _RIVAL))
 
 
 def _may_be_several(target: Resolved) -> bool:

@@ -174,11 +174,12 @@ class EvidenceSamples:
             for source, each in self._with_commands(said):
                 assert each.target is not None
                 fits = true_rows == each.target
-                is_minor = source.startswith(("phrase", "clause", "scanrefer")) and perception.kind != "exact"
+                may_fit_several = source.startswith(("phrase", "clause", "scanrefer"))
+                is_minor = may_fit_several and perception.kind != "exact"
                 if not fits.any() or rng.random() > perception.share * (self._recipe.minor if is_minor else 1):
                     continue
                 kind = scan.names[each.target]
-                may_fit = ~fits & (true_names == kind) & (source.startswith(("phrase", "clause", "scanrefer")))
+                may_fit = ~fits & (true_names == kind) & may_fit_several
                 yield _Case(Question(room, expand(each.text)), fits, may_fit, f"{source} {perception.kind}")
                 if rng.random() < self._recipe.absent:
                     yield from self._without(kind, table, each, f"{source} absent")

@@ -62,6 +62,11 @@ class Resolved:
         exactness = _MERELY_A_KIND + (1 - _MERELY_A_KIND) * self.is_same
         return np.asarray(fits * np.minimum(1, exactness / exactness[strong(fits)].max()))
 
+    def best_first(self, is_kept: np.ndarray) -> Ints:
+        """The `rows` that `is_kept` marks, in order of how well they fit."""
+        order = np.argsort(-self.fits, kind="stable")
+        return np.asarray(self.rows[order[is_kept[order]]])
+
     def apply(self, family: Family, truth: Floats | float = 1.0, preference: Floats | float = 1.0) -> None:
         self.truths[FAMILIES.index(family)] *= truth
         self.preferences[FAMILIES.index(family)] *= preference

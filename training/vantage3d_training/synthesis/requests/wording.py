@@ -393,7 +393,7 @@ def _suits(frame: str, request: Request) -> bool:
     for slot in "t", "x":
         mention = request.slots.get(slot.upper())
         if f"{{{slot}}}" in frame and mention is not None:
-            has_count = any(each.relation == "count" for each in mention.constraints)
+            has_count = _has(mention.constraints, "count")
             if mention.form != "name" or mention.number == "any" or has_count:
                 return False
     return True
