@@ -8,7 +8,7 @@ import typer
 from vantage3d.clouds import write_ply
 from vantage3d.errors import InvalidInput
 from vantage3d.settings import Settings
-from vantage3d_training.commands.options import RUNS, Data, OptionalData, Seed
+from vantage3d_training.commands.options import RUNS, Catalogues, Data, Fold, OptionalData, Seed
 from vantage3d_training.data.corpus import Corpus
 from vantage3d_training.data.expansions import write_expansions
 from vantage3d_training.synthesis.rooms import generation
@@ -17,8 +17,6 @@ from vantage3d_training.synthesis.rooms.meshes import DEBIAN_CATALOGUES
 from vantage3d_training.synthesis.viewpoints import write_viewpoints
 
 app = typer.Typer(no_args_is_help=True, help="Generate training data.")
-
-Catalogues = Annotated[Path, typer.Option(help="A folder of Sweet Home 3D furniture libraries (.sh3f).")]
 
 
 @app.command()
@@ -29,9 +27,12 @@ def rooms(
     procedural: Annotated[bool, typer.Option("--procedural", help="Use nothing from the data folder.")] = False,
     catalogues: Catalogues = DEBIAN_CATALOGUES,
     seed: Seed = 0,
+    fold: Fold = 0,
 ) -> None:
     """Furnish layouts and scan them with a simulated sensor: points, objects and utterances."""
-    generation.synthesize_rooms(out, count, data=None if procedural else data, catalogues=catalogues, seed=seed)
+    generation.synthesize_rooms(
+        out, count, data=None if procedural else data, catalogues=catalogues, seed=seed, fold=fold
+    )
     typer.echo(f"{count} rooms in {out}")
 
 

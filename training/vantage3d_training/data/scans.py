@@ -48,8 +48,9 @@ class Scan:
         """A scan whose boxes are measured on its points. Objects without a point are left out."""
         rows: list[Row] = []
         point_rows = np.full(len(point_objects), -1)
-        for index, known in enumerate(objects):
-            own = np.flatnonzero(point_objects == index)
+        order = np.argsort(point_objects.astype(np.int16), kind="stable")
+        groups = np.split(order, np.searchsorted(point_objects[order], np.arange(len(objects) + 1)))[1:-1]
+        for index, (known, own) in enumerate(zip(objects, groups, strict=True)):
             if len(own):
                 points = cloud.points[own].astype(np.float64)
                 measured = {
@@ -66,6 +67,13 @@ class Scan:
     def labelled(self, label: str) -> Bools:
         """Which points are of an object with this label."""
         return np.isin(self.point_rows, [index for index, row in enumerate(self.rows) if row["label"] == label])
+
+    @property
+    def floor_height(self) -> float:
+        """Or that of its lowest points, where no floor is labelled."""
+        on_floor = self.labelled("floor")
+        heights = self.cloud.points[:, 2]
+        return float(np.median(heights[on_floor]) if on_floor.any() else np.quantile(heights, 0.005))
 
     def levelled(self) -> Self:
         """The scan with its floor level, as the pipeline hands it to the detector: some lean by 15 degrees."""
@@ -100,7 +108,7 @@ def bounds(rows: Sequence[Row]) -> tuple[Floats, Floats]:
 def _rows_from_boxes(cloud: Cloud, rows: list[Row]) -> Ints:
     """Give each patch to the smallest box that holds nearly all of it."""
     surface = Surface.from_cloud(cloud)
-    patches, patch_of = Patches.from_surface(surface)
+    ((patches, patch_of),) = Patches.from_surface(surface)
     lows, highs = bounds(rows)
     inside = ((surface.points[:, None] > lows - 0.01) & (surface.points[:, None] < highs + 0.01)).all(axis=2)
     shares = group_sums(patch_of, np.asarray(inside, np.float32), len(patches)) / np.bincount(patch_of)[:, None]

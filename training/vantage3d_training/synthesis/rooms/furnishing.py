@@ -10,7 +10,7 @@ from vantage3d.geometry.arrays import Bools, Floats
 from vantage3d.geometry.upright import turn
 from vantage3d_training.data.scans import Row, Scan
 from vantage3d_training.synthesis.rooms.clutter import scatter
-from vantage3d_training.synthesis.rooms.kinds import CLUTTER, SEATS, SURFACES
+from vantage3d_training.synthesis.rooms.kinds import CLUTTER, LEGGED, SEATS, SURFACES
 from vantage3d_training.synthesis.rooms.layouts import Slot, room_middle, wall_behind
 from vantage3d_training.synthesis.rooms.library import Library
 from vantage3d_training.synthesis.rooms.sensor import Sensor, fuse, ripples, visible
@@ -19,9 +19,9 @@ from vantage3d_training.synthesis.rooms.shapes import DENSITY, SPACING
 Rng = np.random.Generator
 _HANGING = frozenset({"picture", "board"})
 _IN_WALLS = _HANGING | {"door", "doorframe", "window"}
-_LEGGED = SEATS | {"table", "desk", "coffee table", "bed", "couch", "bench"}
-_SOFT = frozenset({"bag", "pillow", "towel", "curtain", "plant", "shoes", CLUTTER})
+_SOFT = frozenset({"bag", "clothes", "pillow", "towel", "curtain", "plant", "shoes", CLUTTER})
 _LEAST_POINTS = 12
+_PANELLED_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def scan_layout(
     kept = visible(points, _cameras(rng, layout, sensor)) | exempt[piece_of]
     kept &= ripples(rng, points, 0.7)[:, 0] < 1.7 + rng.random() + 3 * max(0, 1 - sensor.wear)
     kept &= (np.bincount(piece_of[kept], minlength=len(pieces)) >= _LEAST_POINTS)[piece_of]
-    points, colors = fuse(rng, points[kept], colors[kept], scanned[kept], sensor.wear)
+    points, colors = fuse(rng, points[kept], colors[kept], scanned[kept], sensor)
     objects: list[Row] = [
         {"label": slot.label} | ({} if np.isnan(slot.front) else {"front_deg": round(np.degrees(slot.front) % 360, 1)})
         for slot in layout
@@ -92,7 +92,7 @@ def _object(rng: Rng, slot: Slot, library: Library, sensor: Sensor) -> _Piece:
 
 def _furniture(rng: Rng, slot: Slot, library: Library, sensor: Sensor) -> _Piece:
     # A box that floats above the floor is of an object whose legs the scanner missed.
-    legless = slot.kind in _LEGGED and 0.08 < slot.low[2] < 0.6 * slot.high[2] and slot.high[2] < 1.3
+    legless = slot.kind in LEGGED and 0.08 < slot.low[2] < 0.6 * slot.high[2] and slot.high[2] < 1.3
     whole = slot
     if legless:
         whole = replace(
@@ -196,11 +196,24 @@ def _surface(rng: Rng, slot: Slot, layout: Sequence[Slot], library: Library, sen
         colors[points[:, 2] < rng.uniform(0.8, 1.5)] *= rng.uniform(0.6, 1.2, 3).mean() + rng.normal(
             0, 0.05, 3
         )  # tiles
+    if not bent and slot.shape is None and rng.random() < _PANELLED_SHARE:
+        _panel(rng, points, colors, axis)
     if not bent and slot.size[axis] > 0.2 and slot.size[1 - axis] > 1.5 and rng.random() < 0.5:  # a pier
         beyond = (points[:, 1 - axis] - slot.low[1 - axis] - rng.uniform(0.05, 0.4)) / 0.03
         points[:, axis] += (slot.center[axis] - slot.core[axis]) * 2 * (1 - beyond.clip(0, 1))
     ragged = sensor.wear * rng.uniform(0, 0.3) * np.maximum(ripples(rng, points * (1, 1, 0.2), 1.8)[:, 0] + 0.5, 0)
     return _Piece(slot, points, colors, scanned=False).only(points[:, 2] < slot.high[2] - ragged)
+
+
+def _panel(rng: Rng, points: Floats, colors: Floats, axis: int) -> None:
+    """Give a wall across `axis` the joints, relief and shades of boards, tiles or panelling."""
+    pitch = rng.uniform((0.15, 0.3), (1.3, 3))
+    cells, within = np.divmod(points[:, [1 - axis, 2]] + rng.uniform(0, 3, 2), pitch)
+    is_covered = points[:, 2] < rng.choice([rng.uniform(0.8, 1.4), np.inf])
+    is_joint = (within < rng.uniform(0.015, 0.06)).any(axis=1) & is_covered
+    own = rng.normal(size=64)[(cells @ (1, 7)).astype(int) % 64] * is_covered
+    points[:, axis] += rng.normal(0, 0.008) * is_joint + rng.uniform(0, 0.004) * own
+    colors *= np.exp(rng.normal(-0.2, 0.25) * is_joint + rng.uniform(0, 0.12) * own)[:, None]
 
 
 def _sagged(piece: _Piece, layout: Sequence[Slot]) -> _Piece:
@@ -231,8 +244,12 @@ def _carved(piece: _Piece, layout: Sequence[Slot]) -> _Piece:
             high[guest.thin_axis] += 0.12
         elif host.kind == "floor" and guest.kind == "mat":
             low[2] -= 0.1
+            high[2] += 0.1
         elif (
-            host.kind in SURFACES or guest.kind in _LEGGED | {"doorframe"} or guest.size.prod() > 0.4 * host.size.prod()
+            (guest.kind == "mat" and guest.low[2] < 0.2)
+            or host.kind in SURFACES
+            or guest.kind in LEGGED | {"doorframe", "person"}
+            or guest.size.prod() > 0.4 * host.size.prod()
         ):
             continue
         elif host.kind in ("bed", "couch", "counter", "vanity"):

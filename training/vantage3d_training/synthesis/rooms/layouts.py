@@ -67,14 +67,6 @@ def real_layout(rows: Sequence[Row]) -> list[Slot]:
     ]
 
 
-def with_ceiling(layout: Sequence[Slot]) -> list[Slot]:
-    """The layout under a whole ceiling, which hand-held scans seldom have and others do."""
-    low, high = np.min([slot.low for slot in layout], axis=0), np.max([slot.high for slot in layout], axis=0)
-    height = max(high[2] - 0.03, 2.3)
-    ceiling = Slot("ceiling", np.r_[low[:2], height], np.r_[high[:2], height], color=np.full(3, 0.75))
-    return [*(slot for slot in layout if slot.label != "ceiling"), ceiling]
-
-
 def wall_behind(slot: Slot, layout: Sequence[Slot], axis: int) -> tuple[float, Slot] | None:
     """The nearest wall that lies across `axis` and alongside the slot, with the gap between them."""
     gaps = [

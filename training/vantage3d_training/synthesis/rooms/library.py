@@ -14,6 +14,7 @@ from vantage3d_training.synthesis.rooms.layouts import Slot, real_layout
 from vantage3d_training.synthesis.rooms.shapes import Shape
 
 _LOOSE = SEATS | {CLUTTER, "screen", "bag", "box", "bin", "pillow", "laptop", "keyboard", "door", "shoes", "ottoman"}
+_LOOSE |= {"person", "suitcase", "clothes", "bicycle", "guitar", "telephone", "fan"}
 """Kinds that need not stand square to the walls."""
 _LEAST_CROP = 40
 
@@ -47,12 +48,12 @@ class Library:
     def choose(self, rng: np.random.Generator, slot: Slot) -> tuple[Shape, float]:
         """A shape and its yaw that fit a slot's proportions, centroid and front, at random among those that do."""
         kinds = sorted(kind for kind in cousins(slot.kind) if kind in self) or [CLUTTER]
-        taste = rng.normal(-0.25, 0.5)  # for real objects over meshes
+        taste = rng.normal(-0.2, 0.5)  # for real objects over meshes
         choices = []
         for kind in kinds:
             poses = self._poses[kind]
             costs = np.abs(np.log((poses.sizes + 0.08) / (slot.size + 0.08))).sum(axis=1) + 0.6 * (kind != slot.kind)
-            costs += poses.scanned * (taste + 0.3 * (poses.names != slot.label)) - 0.2 * rng.gumbel(size=len(costs))
+            costs += poses.scanned * (taste + 0.3 * (poses.names != slot.label)) - 0.25 * rng.gumbel(size=len(costs))
             if slot.centroid is not None:
                 costs += 2.5 * np.abs(poses.leans - (slot.centroid - slot.center) / (slot.size + 0.05)).sum(axis=1)
             if not np.isnan(slot.front):
@@ -68,13 +69,12 @@ class Library:
 
 def crop_shapes(scan: Scan) -> Iterator[Shape]:
     """The objects of a real scan, and its plain walls and floor."""
-    if scan.cloud.colors is None:
-        return
+    all_colors = np.full(scan.cloud.points.shape, 0.5) if scan.cloud.colors is None else scan.cloud.colors / 255
     for row, slot in enumerate(real_layout(scan.rows)):
         own = scan.point_rows == row
         plain = slot.size.min() < 0.35 and np.median(slot.size) > 0.8
-        if own.sum() >= _LEAST_CROP and (slot.kind not in SURFACES or plain):
-            points, colors = scan.cloud.points[own] - slot.center, scan.cloud.colors[own] / 255
+        if own.sum() >= _LEAST_CROP and (slot.kind not in SURFACES or (plain and scan.cloud.colors is not None)):
+            points, colors = scan.cloud.points[own] - slot.center, all_colors[own]
             yield Shape.from_crop(slot.label, kind_of(slot.label), points, colors, slot.front)
 
 

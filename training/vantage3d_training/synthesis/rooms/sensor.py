@@ -20,6 +20,7 @@ class Sensor:
     """1 for a hand-held depth camera, and near 0 for a flawless scanner."""
     density: float = 1750
     """Points on a square metre, before some are lost."""
+    uneven_light: float = 1
 
 
 def ripples(rng: np.random.Generator, points: Floats, wavelength: float, channels: int = 1) -> Floats:
@@ -30,8 +31,8 @@ def ripples(rng: np.random.Generator, points: Floats, wavelength: float, channel
     return np.asarray(np.sin(phases) @ (mixture / np.linalg.norm(mixture, axis=0) * np.sqrt(2)).astype(np.float32))
 
 
-def visible(points: Floats, cameras: Floats) -> Bools:
-    """Which points at least one camera, looking all round, has in sight."""
+def visible(points: Floats, cameras: Floats, solid: int | None = None) -> Bools:
+    """Which points at least one camera, looking all round, has in sight. Only the first `solid` hide others."""
     seen = np.zeros(len(points), bool)
     coordinates = np.ascontiguousarray(points.T, np.float32)
     for camera in cameras.astype(np.float32):
@@ -45,7 +46,7 @@ def visible(points: Floats, cameras: Floats) -> Bools:
         for halvings, (within, slack) in enumerate([(_RANGE, 0.02), (1.8, 0.1), (0.9, 0.2)]):
             pixels = (columns >> halvings) << 8 | rows >> halvings
             nearest = np.full(1 << 16, np.inf, np.float32)
-            np.minimum.at(nearest, pixels, depths)
+            np.minimum.at(nearest, pixels[:solid], depths[:solid])
             nearest[nearest > within] = np.inf
             in_sight &= depths < nearest[pixels] * 1.035 + slack
         seen |= in_sight
@@ -53,14 +54,15 @@ def visible(points: Floats, cameras: Floats) -> Bools:
 
 
 def fuse(
-    rng: np.random.Generator, points: Floats, colors: Floats, scanned: Bools, wear: float
+    rng: np.random.Generator, points: Floats, colors: Floats, scanned: Bools, sensor: Sensor
 ) -> tuple[Floats, Floats]:
     """Points and colours as fusion leaves them: rounded, wavy, blurred, unevenly lit and a little askew.
 
-    `scanned` points have been through a real sensor, and get less of it. `wear` is 1 for a hand-held depth camera.
+    `scanned` points have been through a real sensor, and get less of it.
     """
+    wear = sensor.wear
     fresh = np.where(scanned, 0.3, 1.0).astype(np.float32)[:, None] * np.float32(wear)
-    colors = _misplaced(rng, points, colors * np.exp(wear * _light(rng, points)), wear)
+    colors = _misplaced(rng, points, colors * np.exp(wear * sensor.uneven_light * _light(rng, points)), wear)
     samples, cell = np.column_stack([points, colors]), rng.uniform(0.04, 0.075)
     blurred = np.zeros_like(samples)
     for shift in range(3):
@@ -87,7 +89,7 @@ def _light(rng: np.random.Generator, points: Floats) -> Floats:
     cells = [voxel_of(points + shift, 0.24) for shift in (0, 0.08, 0.16)]
     crowding = np.mean([np.bincount(cell)[cell] for cell in cells], axis=0)
     shadow = rng.uniform(0, 0.5) * np.log(crowding / np.median(crowding)).clip(0, 1)[:, None]
-    return np.asarray(light - shadow + shadow.mean() + 0.025 * ripples(rng, points, 1.2, 3), np.float32)
+    return np.asarray(light - shadow + shadow.mean() + rng.uniform(0, 0.025) * ripples(rng, points, 1.2, 3), np.float32)
 
 
 def _misplaced(rng: np.random.Generator, points: Floats, colors: Floats, wear: float) -> Floats:
