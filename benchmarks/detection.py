@@ -24,13 +24,13 @@ POINTS, REPEATS, THREADS = 150_000, 5, 2
 def measure(cloud):
     """The seconds of each stage, and the number of objects."""
     marks = [time.perf_counter()]
-    _, room = upright_cloud(cloud, FrameOptions())
+    room = upright_cloud(cloud, FrameOptions())
     marks.append(time.perf_counter())
     detector = Detector(ModelStore.shipped().entry("detector"), threads=THREADS)
     marks.append(time.perf_counter())
-    found = detector.detect(room)
+    found = detector.detect(room.cloud, room.floors)
     marks.append(time.perf_counter())
-    return np.diff(marks), len(found.objects)
+    return np.diff(marks), int((~found.objects.is_reserve).sum())
 
 
 def main():

@@ -120,8 +120,9 @@ class Grounder:
         scene = self.scenes.get(scene_id).scene
         if scene.points is None:
             raise NotFound("This scene was sent without points.", "no_points")
-        rows = scene.points.rows
-        wanted = np.ones(len(rows), dtype=bool) if object_id is None else rows == scene.row_of(object_id)
+        chosen = [] if object_id is None else [scene.row_of(object_id)]
+        rows = scene.points.rows_with(chosen)
+        wanted = rows == chosen[0] if chosen else np.ones(len(rows), dtype=bool)
         cloud = scene.points.cloud.take(wanted)
         return write_ply(Cloud(scene.frame.points_to_caller(cloud.points), cloud.colors), rows[wanted])
 

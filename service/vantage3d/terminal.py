@@ -58,7 +58,8 @@ def _ids(object_ids: list[int | str]) -> str:
 def _frame(frame: FrameInfo) -> str:
     up = next((name for name, axis in AXES.items() if axis == frame.up), _numbers(frame.up))
     units = (name for name, metres in METRES_PER_UNIT.items() if metres == frame.metres_per_unit)
-    return f"in {next(units, f'units of {frame.metres_per_unit:.3g} m')}, {up} up"
+    how = " (estimated)" if frame.scale == "estimated" else ""
+    return f"in {next(units, f'units of {frame.metres_per_unit:.3g} m')}{how}, {up} up"
 
 
 def _numbers(vector: Iterable[float]) -> str:

@@ -77,7 +77,7 @@ def harder(data):
         for step, (name, edited) in enumerate(edits(rng, points)):
             turn, unit = Rotation.random(rng=rng), list(METRES_PER_UNIT)[(number + step) % len(METRES_PER_UNIT)]
             try:
-                frame, _ = upright_cloud(Cloud(turn.apply(edited) / METRES_PER_UNIT[unit]), FrameOptions())
+                frame = upright_cloud(Cloud(turn.apply(edited) / METRES_PER_UNIT[unit]), FrameOptions()).frame
                 outcome, degrees = verdict(frame, turn.apply((0, 0, 1)), METRES_PER_UNIT[unit])
             except InvalidInput as error:
                 outcome, degrees = error.code, np.nan

@@ -38,7 +38,7 @@ def old_work(release, released_commands, tmp_path_factory):
 def test_its_store_gives_its_answers_and_states_its_accuracy(old_store):
     shutil.copytree(old_store.root / "viewrefer", old_store.root / "viewrefer.backup")
     with Grounder(model_store=old_store.root, device="cpu") as grounder:
-        assert_answers_as_in(Path(__file__).with_name("answers_0.1.0.json"), grounder)
+        assert_answers_as_in(Path(__file__).with_name("answers_0.1.0.json"), grounder, same_sampling=False)
         models = grounder.models().models
     assert [model.name for model in models] == ["ensemble", "viewrefer", "vppnet", "detector"]
     assert models[0].accuracy["nr3d/accuracy"] == 82.7

@@ -80,7 +80,7 @@ def test_every_convention_is_a_flag(run, tmp_path, objects):
     code, out, _ = run("ground", tmp_path / "boxes.json", "the bed", *flags.split())
     answer = json.loads(out)
     assert (code, answer["object_id"], len(answer["candidates"])) == (0, 7, 2)
-    assert answer["frame"] == {"up": [0, 1, 0], "metres_per_unit": 0.01, "handedness": "left"}
+    assert answer["frame"] == {"up": [0, 1, 0], "metres_per_unit": 0.01, "scale": "given", "handedness": "left"}
     assert (answer["viewpoint"]["source"], answer["viewpoint"]["position"]) == ("given", [-50, 150, 0])
 
 

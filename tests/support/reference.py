@@ -8,6 +8,8 @@ from tests.support.furnished import living_room
 from vantage3d import Grounder
 from vantage3d.demo import DEMO_ROOM
 
+_ABOUT_THE_SCAN = "facing the bed, the nightstand on the left"
+_UP_TO_THE_BOX = 10
 _POSE = {"position": [0, -1, 1.5], "direction": [1, 0, 0]}
 
 
@@ -20,7 +22,7 @@ def _questions():
     yield room, "the trash can behind me", {"viewpoint": _POSE}
     yield room, "the piano", {}
     yield unsure, "the seat nearest the fridge", {}
-    yield DEMO_ROOM, "facing the bed, the nightstand on the left", {}
+    yield DEMO_ROOM, _ABOUT_THE_SCAN, {}
 
 
 def answers(grounder):
@@ -45,10 +47,14 @@ def _summary(answer):
     return [answer.label, *(round(float(number), 3) + 0.0 for number in numbers)]
 
 
-def assert_answers_as_in(path, grounder):
+def assert_answers_as_in(path, grounder, *, same_sampling=True):
+    """A release that samples a scan otherwise finds the same box, and need not agree on the rest."""
     expected = json.loads(path.read_text())
     for question, summary in answers(grounder).items():
-        assert summary == pytest.approx(expected[question], abs=0.01), question
+        if same_sampling or not question.endswith(_ABOUT_THE_SCAN):
+            assert summary == pytest.approx(expected[question], abs=0.01), question
+        else:
+            assert summary[:_UP_TO_THE_BOX] == pytest.approx(expected[question][:_UP_TO_THE_BOX], abs=0.03), question
 
 
 if __name__ == "__main__":

@@ -64,17 +64,7 @@ def finetune(
     corpus = Corpus.read(data)
     set_aside = Corpus.read(data, set_aside=True)
     adopt_text_and_labeller(store, runs)
-    models = store.entries("grounder", "ensemble")
-    calibrations = {entry.name: entry.manifest.config.get("calibration", {}) for entry in models}
-
-    def continued(entry: Entry) -> Provenance:
-        return Provenance(
-            command=f"{entry.manifest.command} && {command}",
-            data=f"{entry.manifest.data}; then {corpus.summary}",
-            licence=", ".join(sorted({entry.manifest.licence, licence_of(data)})),
-        )
-
-    for entry in {each.folder: each for each in map(partial(network_entry, store), _grounders(store))}.values():
+    for entry in networks_of(store):
         architecture = registry.architecture_of(entry)
         if not architecture.can_fine_tune:
             raise InvalidInput(
@@ -82,8 +72,8 @@ def finetune(
             )
         if read_files(runs / "text") != store.member(entry, "text").read_all():
             raise InvalidInput(f"{runs} holds other word vectors than the store: choose another --runs folder.")
-        provenance = continued(entry)
-        start = StartingPoint(registry.rebuild(entry), entry.checksum, calibrations)
+        provenance = continued(entry, command, corpus.summary, data)
+        start = starting_point(store, entry)
         recipe = overridden(replace(architecture.recipe, schedule=schedule, network=start.network.config), overrides)
         if recipe.network != start.network.config:
             raise InvalidInput("Fine-tuning keeps the network as it is, so --set cannot change it.")
@@ -99,11 +89,30 @@ def finetune(
             corpus,
             Lexicon.open(store.member(decider, "text")),
             runs,
-            continued(linker),
+            continued(linker, command, corpus.summary, data),
             workers,
             start=(network, linker.read(VOCABULARY_FILE).decode().splitlines()),
             jargon=own_names(corpus.nr3d, Reader.open(reader)),
         )
+
+
+def networks_of(store: ModelStore) -> list[Entry]:
+    """The entries that hold its grounders' weights, each once."""
+    return list({each.folder: each for each in map(partial(network_entry, store), _grounders(store))}.values())
+
+
+def starting_point(store: ModelStore, entry: Entry) -> StartingPoint:
+    models = store.entries("grounder", "ensemble")
+    calibrations = {each.name: each.manifest.config.get("calibration", {}) for each in models}
+    return StartingPoint(registry.rebuild(entry), entry.checksum, calibrations)
+
+
+def continued(entry: Entry, command: str, learned_from: str, data: Path) -> Provenance:
+    return Provenance(
+        command=f"{entry.manifest.command} && {command}",
+        data=f"{entry.manifest.data}; then {learned_from}",
+        licence=", ".join(sorted({entry.manifest.licence, licence_of(data)})),
+    )
 
 
 def _adopt(stage: Stage, entry: Entry, runs: Path) -> None:

@@ -23,6 +23,7 @@ class Box:
 class Frame:
     up: Vector
     metres_per_unit: float
+    scale: Literal["given", "recognised", "estimated"]
     handedness: Literal["right", "left"]
 
 
@@ -39,6 +40,7 @@ class SceneInfo:
     scene_id: str
     expires_at: datetime
     frame: Frame
+    floors: list[float]
     objects: list[SceneObject]
 
 

@@ -18,5 +18,5 @@ class Cloud:
     declared_up: Vector | None = None
     """Up according to the file's format. Converters often disregard that, so it is evidence and no more."""
 
-    def take(self, rows: Ints | Bools) -> Self:
+    def take(self, rows: Ints | Bools | slice) -> Self:
         return replace(self, points=self.points[rows], colors=None if self.colors is None else self.colors[rows])

@@ -1,20 +1,16 @@
-"""Triangle meshes, and the points that stand for their surfaces."""
+"""Triangle meshes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from vantage3d.clouds.cloud import Cloud
-from vantage3d.clouds.columns import Numbers, color_bytes, gather, join_clouds
+from vantage3d.clouds.columns import Numbers, color_bytes
 from vantage3d.clouds.records import BLOCK_ROWS
 from vantage3d.errors import InvalidInput
-from vantage3d.geometry.arrays import Bytes, Floats, Ints
+from vantage3d.geometry.arrays import Bools, Bytes, Floats, Ints
 from vantage3d.geometry.boxes import FARTHEST
-
-SURFACE_POINTS = 500_000
-"""How many points cover a file's surfaces: one in every 1.5 cm square of a large room."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +64,24 @@ class Mesh:
             areas[start : start + BLOCK_ROWS] = np.where(area < FARTHEST**2, area, 0)
         return areas
 
+    def quartered(self, chosen: Bools) -> Self:
+        """With each chosen triangle cut into four."""
+        corners = self.triangles[chosen]
+        middles = len(self.vertices) + np.arange(corners.size).reshape(-1, 3)
+
+        def extended(values: Numbers) -> Numbers:
+            halfway = (values[corners] / 2 + values[np.roll(corners, -1, axis=1)] / 2).reshape(-1, values.shape[1])
+            return np.concatenate([values, halfway.astype(values.dtype)])
+
+        tips = np.stack([corners, middles, np.roll(middles, 1, axis=1)], axis=-1).reshape(-1, 3)
+        return replace(
+            self,
+            vertices=extended(self.vertices),
+            triangles=np.concatenate([self.triangles[~chosen], tips, middles]),
+            colors=None if self.colors is None else extended(self.colors),
+            texture=self.texture and replace(self.texture, uv=extended(self.texture.uv)),
+        )
+
 
 def fan(polygons: Ints) -> Ints:
     """The triangles of `(n, corners)` polygons."""
@@ -79,38 +93,3 @@ def fan_mixed(polygons: Sequence[Sequence[int]]) -> Ints:
     """The triangles of polygons of any numbers of corners."""
     triangles = [(face[0], face[at], face[at + 1]) for face in polygons for at in range(1, len(face) - 1)]
     return np.array(triangles, dtype=np.int64).reshape(-1, 3)
-
-
-def sample_surfaces(meshes: Sequence[Mesh]) -> Cloud:
-    """The meshes' vertices, and an even spread of points over the triangles that are large enough to need them."""
-    meshes = [mesh for mesh in meshes if len(mesh.vertices)]
-    if not meshes:
-        raise InvalidInput("The file holds no vertices.", code="no_points")
-    areas = [mesh.areas() for mesh in meshes]
-    total = sum(float(area.sum()) for area in areas)
-    density = SURFACE_POINTS / total if total > FARTHEST**-2 else 0.0
-    random = np.random.default_rng(0)
-    # A triangle of a closed mesh already has half a vertex to its name.
-    return join_clouds(
-        [_sample(mesh, (area * density - 0.5).clip(0), random) for mesh, area in zip(meshes, areas, strict=True)]
-    )
-
-
-def _sample(mesh: Mesh, shares: Floats, random: np.random.Generator) -> Cloud:
-    counts = np.diff(np.rint(shares.cumsum()).astype(np.intp), prepend=0)
-    corners = np.repeat(mesh.triangles, counts, axis=0)
-    weights = random.dirichlet(np.ones(3), len(corners))
-
-    def spread(values: Numbers) -> Floats:
-        return np.asarray(sum(weights[:, corner, None] * values[corners[:, corner]] for corner in range(3)))
-
-    colors = None if mesh.colors is None else np.rint(spread(mesh.colors)).astype(np.uint8)
-    vertex_colors = mesh.colors
-    if mesh.texture is not None:
-        vertex_colors = mesh.texture.colors_at(mesh.texture.uv, vertex_colors)
-        colors = mesh.texture.colors_at(spread(mesh.texture.uv), colors)
-    used = (
-        np.bincount(mesh.triangles.ravel(), minlength=len(mesh.vertices)) > 0 if mesh.is_only_its_faces else slice(None)
-    )
-    vertices = mesh.vertices[used], None if vertex_colors is None else vertex_colors[used]
-    return gather([vertices, (spread(mesh.vertices).astype(mesh.vertices.dtype), colors)])

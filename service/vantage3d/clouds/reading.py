@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.clouds.columns import gather, split_table
 from vantage3d.clouds.limits import MAX_POINTS, check_count
-from vantage3d.clouds.mesh import Mesh, sample_surfaces
+from vantage3d.clouds.mesh import Mesh
+from vantage3d.clouds.surfaces import sample_surfaces
 from vantage3d.errors import InvalidInput, TooLarge, UnknownFormat, VantageError
 from vantage3d.geometry.frames import AXES
 

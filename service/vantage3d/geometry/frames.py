@@ -19,6 +19,7 @@ from vantage3d.geometry.pose import Pose
 AxisName = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
 UnitName = Literal["auto", "m", "cm", "mm", "ft", "in"]
 Handedness = Literal["right", "left"]
+ScaleSource = Literal["given", "recognised", "estimated"]
 
 AXES: dict[str, Vector] = {
     "x": (1.0, 0.0, 0.0),

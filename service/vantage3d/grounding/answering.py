@@ -71,7 +71,7 @@ class PendingAnswer:
             candidates=candidates,
             expanded_texts=list(self.expansion.texts),
             expanded_by=self.expansion.source,
-            objects_in_scene=len(self.scene.objects),
+            objects_in_scene=len(self.scene.listed),
             objects_read=prediction.objects_read,
             frame=self.scene.frame_info,
             scene_id=self.scene_id,

@@ -65,9 +65,11 @@ class Prediction:
         is_unranked[[*sources[outcome.ranked], *question.excluded]] = False
         inputs = shortlisted.common_inputs
         target = int(np.where(shortlisted.rows == best, 2, combined.probabilities).argmax())
-        viewpoint = estimate_viewpoint(combined, inputs, room.free_floor, target)
-        floor = 0.0 if room.index is None else room.index.layout.floors[room.index.layout.storeys[best]]
-        unread = int((~room.objects.table.is_context).sum() - (sources[shortlisted.rows] >= 0).sum())
+        storey = 0 if room.index is None else room.index.layout.storeys[best]
+        viewpoint = estimate_viewpoint(combined, inputs, room.free_floors[storey], target)
+        floor = 0.0 if room.index is None else room.index.layout.floors[storey]
+        is_unread = ~(room.objects.table.is_context | room.objects.table.is_reserve)
+        is_unread[shortlisted.rows] = False
         return cls(
             status=outcome.status,
             confidences=confidences,
@@ -81,7 +83,7 @@ class Prediction:
             view_dependent=depends_on_view(question.texts[0]) or outcome.status == "needs_viewpoint",
             view_headings=viewpoint.view_headings + axes.heading,
             view_scores=viewpoint.view_scores,
-            objects_read=len(room.table) - unread,
+            objects_read=int((~room.table.is_reserve).sum() - is_unread.sum()),
             table=_refined(shortlisted, combined) if room.is_detected else room.table,
         )
 

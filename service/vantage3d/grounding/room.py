@@ -27,7 +27,8 @@ class Room:
     """The scene's own, whose rows predictions have."""
     objects: ObjectFeatures
     """Each real object once, with its `source_rows` in `table`; and the context."""
-    free_floor: FreeFloor
+    free_floors: list[FreeFloor]
+    """Of each storey."""
     unsure_share: float
     """Of the objects, those whose label is not sure."""
     is_detected: bool
@@ -48,7 +49,10 @@ class Room:
         interpreter: Interpreter | None = None,
     ) -> Self:
         """`structure` is the walls and floor that come with detected objects."""
-        read = labeller.consolidate(table.numbered().with_plain_names())
+        read = table.numbered().with_plain_names()
+        if interpreter is None:  # with no shortlist, the networks would read the whole reserve
+            read = read.take(np.flatnonzero(~read.is_reserve))
+        read = labeller.consolidate(read)
         if structure is not None:
             read = read.joined(replace(structure, is_context=np.ones(len(structure), dtype=bool)))
         objects = ObjectFeatures.of(read)
@@ -59,7 +63,12 @@ class Room:
             point_sets = {sampling: sampling.of(objects, points, np.random.default_rng(0)) for sampling in samplings}
         index = None if interpreter is None else interpreter.index(objects, table)
         is_detected = structure is not None
-        return cls(table, objects, FreeFloor.of(objects), float(is_unsure.mean()), is_detected, point_sets, index)
+        storeys = np.zeros(len(objects), int) if index is None else index.layout.storeys
+        is_listed = ~objects.table.is_reserve
+        floors = [
+            FreeFloor.of(objects.boxes[is_listed & (storeys == at)], objects.axes) for at in range(storeys.max() + 1)
+        ]
+        return cls(table, objects, floors, float(is_unsure.mean()), is_detected, point_sets, index)
 
     @property
     def nbytes(self) -> int:
@@ -67,7 +76,7 @@ class Room:
             self.objects.boxes,
             self.objects.features,
             self.objects.probabilities,
-            *vars(self.free_floor).values(),
+            *(array for floor in self.free_floors for array in vars(floor).values()),
         ]
         arrays += [array for sets in self.point_sets.values() for array in (sets.points, sets.groups)]
         for_names = 0 if self.index is None else _BYTES_PER_NAME * len(self.objects.names)

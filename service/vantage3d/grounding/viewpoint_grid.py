@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from vantage3d.geometry.arrays import Bools, Floats
-from vantage3d.scene.object_features import ObjectFeatures
+from vantage3d.geometry.axes import RoomAxes
 
 
 def _square_grid(steps: Floats) -> Floats:
@@ -64,13 +64,12 @@ class FreeFloor:
     """`(2, steps, GRID)` of the places to the cells, along x and along y."""
 
     @classmethod
-    def of(cls, objects: ObjectFeatures) -> Self:
+    def of(cls, boxes: Floats, axes: RoomAxes) -> Self:
         """By shape, since a caller's labels may be any words: whatever is tall, long and thin is a wall.
 
         A box as large as an uneven floor's, or as that of walls round a corner, is mostly air.
         """
-        boxes = objects.boxes
-        half_extent = objects.axes.half_extent
+        half_extent = axes.half_extent
         short = boxes[:, 3:5].min(axis=1)
         long = boxes[:, 3:5].max(axis=1)
         is_tall = boxes[:, 5] > _HEAD_ROOM

@@ -74,6 +74,9 @@ def draw_answers(scene: Scene, answers: Sequence[Answer]) -> Image.Image:
 def draw_views(sketch: Sketch, answer: Answer, side: int, truth: int | None = None) -> tuple[Image.Image, Image.Image]:
     """The plan and the speaker's view. `truth` is the row of the object that was really meant."""
     frame, corners = sketch.frame, sketch.corners
+    if sketch.points is not None:
+        row = sketch.ids.index(answer.object_id)
+        sketch = replace(sketch, points=KeptPoints(sketch.points.cloud, sketch.points.rows_with([row])))
     box = frame.points_to_room(answer.box.corners)
     eyes = frame.points_to_room(answer.viewpoint.position)
     direction = frame.directions_to_room(answer.viewpoint.direction)
@@ -84,7 +87,7 @@ def draw_views(sketch: Sketch, answer: Answer, side: int, truth: int | None = No
     if truth is not None:
         marks.append(_Mark(corners[truth], f"meant: {sketch.table.labels[truth][0][0]}", TRUTH))
     room = corners.reshape(-1, 3) if sketch.points is None else sketch.points.cloud.points
-    plan = _shapes(Camera.from_above(np.vstack([room, box, eyes]), side), _without_ceiling(sketch), answer, marks)
+    plan = _shapes(Camera.from_above(np.vstack([room, box, eyes]), side), _one_storey(sketch, answer), answer, marks)
     plan.speaker(eyes, direction)
     view = _shapes(Camera.from_eyes(eyes, direction, box, side), sketch, answer, marks)
     return _named(plan, sketch, marks), _named(view, sketch, marks)
@@ -123,12 +126,13 @@ def _points(camera: Camera, sketch: Sketch, kept: KeptPoints, answer: Answer) ->
     return splat(camera, points, colors, spacing_of(points), BACKGROUND)
 
 
-def _without_ceiling(sketch: Sketch) -> Sketch:
+def _one_storey(sketch: Sketch, answer: Answer) -> Sketch:
+    """The answer's, without its ceiling."""
     if sketch.points is None:
         return sketch
     cloud, rows = sketch.points.cloud, sketch.points.rows
-    heights = cloud.points[:, 2]
-    low = heights < min(float(np.quantile(heights, 0.997)) - _CEILING_DEPTH, _HIGHEST_CUT)
-    if heights.max() < 2 or not low.any():
-        return sketch
-    return replace(sketch, points=KeptPoints(cloud.take(low), rows[low]))
+    floor = np.nan_to_num(sketch.table.floors[sketch.ids.index(answer.object_id)])
+    heights = cloud.points[:, 2] - floor
+    cut = min(float(np.quantile(heights, 0.997)) - _CEILING_DEPTH, _HIGHEST_CUT) if heights.max() > 2 else np.inf
+    shown = (heights < cut) & (heights > (-_CEILING_DEPTH if floor else -np.inf))
+    return replace(sketch, points=KeptPoints(cloud.take(shown), rows[shown])) if shown.any() else sketch

@@ -1,5 +1,6 @@
 """From the points of an upright room to its objects."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -13,20 +14,26 @@ from vantage3d.geometry.upright import hull_sizes
 from vantage3d.inference.sessions import Device
 from vantage3d.inference.store import Entry
 from vantage3d.scene.detection.boxes import points_inside, upright_box
-from vantage3d.scene.detection.inference import Networks, PatchPredictions
+from vantage3d.scene.detection.candidates import Candidates
+from vantage3d.scene.detection.inference import VIEWS, Networks, PatchPredictions
 from vantage3d.scene.detection.patches import Patches
 from vantage3d.scene.detection.proposals import Proposals, membership
 from vantage3d.scene.detection.selection import owners, select
 from vantage3d.scene.detection.surface import Surface
-from vantage3d.scene.detection.tiles import tiles
+from vantage3d.scene.detection.tiles import Tile, tiles
 from vantage3d.scene.table import STRUCTURE, Guesses, ObjectTable
 
 FEATURES_VERSION = 1
 """Raised whenever patches or proposals change so that older weights would misread them."""
+_CUTS = ((0.6, VIEWS[:2]), (1.6, VIEWS[2:]))
+"""The coarseness of each cut into patches, and the views in which it is read."""
+_LEAST_KEPT, _LEAST_LISTED = 0.03, 0.1
+"""Confidences. Between them an object is kept in reserve."""
 _GUESSES = 5
 _LEAST_STRUCTURE = 0.5
 """Square metres."""
 _NO_OBJECTS = ObjectTable(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0), np.zeros((0, 3)), ())
+_NO_PAIRS = np.zeros((0, 2), np.intp)
 
 
 @dataclass(frozen=True)
@@ -34,9 +41,14 @@ class Detections:
     """What was found in a cloud, in the room frame."""
 
     objects: ObjectTable
-    """Most confident first. May be empty. A guess is of the box being real and having that name."""
+    """Those that are listed and then the reserve, each most confident first. May be empty.
+
+    A guess is of the box being real and having that name.
+    """
     point_objects: Ints
-    """`(points,)` the row of each point's object; -1 for none."""
+    """`(points,)` the row of each point's listed object; -1 for none."""
+    reserve_points: Ints
+    """`(pairs, 2)` a point, and the row of a reserve object that it is part of."""
     structure: ObjectTable
     """Walls and floor: context for a grounder, never objects."""
 
@@ -51,6 +63,12 @@ class DetectorCalibration:
     temperature: float = 1.0
     """Of the labels."""
 
+    def confidences(self, scores: Floats) -> Floats:
+        return np.asarray(expit(self.slope * logit(scores) + self.bias))
+
+    def score_for(self, confidence: float) -> float:
+        return float(expit((logit(confidence) - self.bias) / self.slope))
+
 
 class Detector:
     """Finds and names objects. Safe to share between threads."""
@@ -63,21 +81,31 @@ class Detector:
         self._networks = Networks(entry, device=device, threads=threads)
         self._threads = threads
 
-    def detect(self, cloud: Cloud) -> Detections:
-        """The objects of a cloud in the room frame."""
+    def detect(self, cloud: Cloud, floors: Sequence[float] = (0.0,)) -> Detections:
+        """The objects of a cloud in the room frame, whose storeys have floors at these rising heights."""
         objects = structure = _NO_OBJECTS
         point_objects = np.full(len(cloud.points), -1)
-        for tile in tiles(cloud.points):
-            found = self._detect(cloud.take(tile.points))
-            own = np.flatnonzero(tile.holds(found.objects.centers))
-            taken = np.isin(found.point_objects, own)
-            point_objects[tile.points[taken]] = len(objects) + np.searchsorted(own, found.point_objects[taken])
-            objects = objects.joined(found.objects.take(own))
-            structure = structure.joined(found.structure.take(np.flatnonzero(tile.holds(found.structure.centers))))
-        order = np.argsort(-objects.confidences, kind="stable")
-        return Detections(objects.take(order), np.r_[order.argsort(), -1][point_objects], structure)
+        pairs = [_NO_PAIRS]
+        for tile in tiles(cloud.points, floors):
+            found = self._detect(_on_its_floor(cloud, tile))
+            things, walls = (
+                replace(each.raised(tile.floor), floors=np.full(len(each), tile.floor))
+                for each in (found.objects, found.structure)
+            )
+            is_own = tile.holds(things.centers)
+            rows = np.append(np.where(is_own, len(objects) + is_own.cumsum() - 1, -1), -1)
+            taken = rows[found.point_objects] >= 0
+            point_objects[tile.points[taken]] = rows[found.point_objects[taken]]
+            points, reserve = found.reserve_points[is_own[found.reserve_points[:, 1]]].T
+            pairs.append(np.column_stack([tile.points[points], rows[reserve]]))
+            objects = objects.joined(things.take(np.flatnonzero(is_own)))
+            structure = structure.joined(walls.take(np.flatnonzero(tile.holds(walls.centers))))
+        order = np.lexsort((-objects.confidences, objects.is_reserve))
+        rows, reserve_points = np.append(order.argsort(), -1), np.concatenate(pairs)
+        reserve_points[:, 1] = rows[reserve_points[:, 1]]
+        return Detections(objects.take(order), rows[point_objects], reserve_points, structure)
 
-    def describe(self, cloud: Cloud, table: ObjectTable) -> tuple[ObjectTable, Ints]:
+    def describe(self, cloud: Cloud, table: ObjectTable, floors: Sequence[float] = (0.0,)) -> tuple[ObjectTable, Ints]:
         """A caller's boxes with their missing labels and colours filled in, and the row of each point's box.
 
         A point in several boxes is the smallest's. A box with no point in it is named from the nearest surface.
@@ -90,39 +118,44 @@ class Detector:
             own = inside[row][point_objects[inside[row]] == row]
             if cloud.colors is not None and len(inside[row]):
                 colors[row] = cloud.colors[own if len(own) else inside[row]].mean(axis=0)
-        labels = list(table.labels)
+        labels, own_floors = list(table.labels), np.zeros(len(table))
         unnamed = np.array([not guesses for guesses in labels], bool)
-        for tile in tiles(cloud.points):
+        for tile in tiles(cloud.points, floors):
+            own_floors[tile.holds(table.centers)] = tile.floor
             if len(rows := np.flatnonzero(unnamed & tile.holds(table.centers))):
-                named = self._name(cloud.take(tile.points), table, rows)
+                named = self._name(_on_its_floor(cloud, tile), table.raised(-tile.floor), rows)
                 for row, guesses in zip(rows, named, strict=True):
                     labels[row] = guesses
-        return replace(table, colors=colors, labels=tuple(labels)), point_objects
+        return replace(table, colors=colors, labels=tuple(labels), floors=own_floors), point_objects
 
-    def _read(self, cloud: Cloud) -> tuple[PatchPredictions, Surface, Ints]:
+    def _read(
+        self, cloud: Cloud, cuts: Sequence[tuple[float, Sequence[Floats]]]
+    ) -> tuple[Surface, list[tuple[PatchPredictions, Ints]]]:
         surface = Surface.from_cloud(cloud, threads=self._threads)
-        patches, patch_of = Patches.from_surface(surface)
-        return self._networks.read_patches(patches), surface, patch_of
+        made = zip(Patches.from_surface(surface, [coarseness for coarseness, _ in cuts]), cuts, strict=True)
+        return surface, [
+            (self._networks.read_patches(patches, axes), patch_of) for (patches, patch_of), (_, axes) in made
+        ]
 
     def _detect(self, cloud: Cloud) -> Detections:
-        predicted, surface, patch_of = self._read(cloud)
-        patches = predicted.patches
-        samples = membership(patch_of, np.arange(len(patch_of)), len(patches), len(patch_of))
-        structure = _structure(predicted, surface, samples)
-        proposals = Proposals.from_beliefs(patches, predicted.links, predicted.votes, predicted.structure)
-        if not len(proposals):
-            return Detections(_NO_OBJECTS, np.full(len(cloud.points), -1), structure)
-        scored = self._networks.score_proposals(predicted, proposals)
-        rows, scores = select(proposals, scored, patches.areas)
-        kept = replace(proposals, lows=scored.lows, highs=scored.highs).take(rows)
-        confidences = expit(self._calibration.slope * logit(scores) + self._calibration.bias)
-        objects = _table(kept, surface, samples, self._guesses(scored.labels[rows], confidences))
-        return Detections(
-            replace(objects, confidences=confidences), owners(kept)[patch_of[surface.sample_of]], structure
-        )
+        surface, cuts = self._read(cloud, _CUTS)
+        structure = _structure(*cuts[-1], surface)
+        candidates = Candidates.pooled(self._networks, surface, cuts)
+        if candidates is None:
+            return Detections(_NO_OBJECTS, np.full(len(cloud.points), -1), _NO_PAIRS, structure)
+        kept = select(candidates, self._calibration.score_for(_LEAST_KEPT), self._calibration.score_for(_LEAST_LISTED))
+        confidences = self._calibration.confidences(kept.scores)
+        guesses = self._guesses(np.log(kept.labels + 1e-12), confidences)
+        objects = _table(kept.proposals, surface, candidates.piece_of, guesses)
+        objects = replace(objects, confidences=confidences, is_reserve=kept.is_reserve)
+        pieces = candidates.piece_of[surface.sample_of]
+        reserve = np.flatnonzero(kept.is_reserve)
+        rows, points = (kept.proposals.members[reserve] @ _members(pieces)).nonzero()
+        point_objects = owners(kept.proposals, np.flatnonzero(~kept.is_reserve))[pieces]
+        return Detections(objects, point_objects, np.column_stack([points, reserve[rows]]), structure)
 
     def _name(self, cloud: Cloud, table: ObjectTable, rows: Ints) -> tuple[Guesses, ...]:
-        predicted, surface, patch_of = self._read(cloud)
+        surface, ((predicted, patch_of),) = self._read(cloud, [(1, VIEWS)])
         patches, inside = predicted.patches, points_inside(surface.points, table)
         counts = np.bincount(patch_of)
         within = [np.flatnonzero(np.bincount(patch_of[own], minlength=len(patches)) > 0.6 * counts) for own in inside]
@@ -154,7 +187,16 @@ class Detector:
         )
 
 
-def _structure(predicted: PatchPredictions, surface: Surface, samples: csr_array) -> ObjectTable:
+def _on_its_floor(cloud: Cloud, tile: Tile) -> Cloud:
+    part = cloud.take(tile.points)
+    return Cloud(part.points - np.array([0, 0, tile.floor], part.points.dtype), part.colors)
+
+
+def _members(group_of: Ints) -> csr_array:
+    return membership(group_of, np.arange(len(group_of)), int(group_of.max()) + 1, len(group_of))
+
+
+def _structure(predicted: PatchPredictions, patch_of: Ints, surface: Surface) -> ObjectTable:
     """The walls and floors: groups of the patches that are named so. A wall ends where it turns a corner."""
     named, (x, y, _) = predicted.labels.argmax(axis=1), predicted.patches.normals.T
     facing = np.rint(np.arctan2(y, x) / (np.pi / 4)) % 4
@@ -165,15 +207,15 @@ def _structure(predicted: PatchPredictions, surface: Surface, samples: csr_array
         large = np.flatnonzero(among & (np.bincount(group_of, predicted.patches.areas)[group_of] > _LEAST_STRUCTURE))
         groups, numbers = np.unique(group_of[large], return_inverse=True)
         found = Proposals.from_members(predicted.patches, membership(numbers, large, len(groups), len(among)))
-        tables.append(_table(found, surface, samples, (((label, 1.0),),) * len(groups)))
+        tables.append(_table(found, surface, patch_of, (((label, 1.0),),) * len(groups)))
     return reduce(ObjectTable.joined, tables)
 
 
-def _table(groups: Proposals, surface: Surface, samples: csr_array, labels: tuple[Guesses, ...]) -> ObjectTable:
-    """The box and colour of each group. `samples` has the members of each patch."""
+def _table(groups: Proposals, surface: Surface, member_of: Ints, labels: tuple[Guesses, ...]) -> ObjectTable:
+    """The box and colour of each group. `member_of` has the patch or piece of each sample."""
     if not len(groups):
         return _NO_OBJECTS
-    members = groups.members @ samples
+    members = groups.members @ _members(member_of)
     own = np.split(members.indices, members.indptr[1:-1])
     boxes = [
         upright_box(surface.points[rows], *ends) for rows, *ends in zip(own, groups.lows, groups.highs, strict=True)

@@ -96,7 +96,7 @@ def _size_features(table: ObjectTable, boxes: Floats) -> list[Floats]:
     width = sides[:, :2].min(axis=1)
     height = sides[:, 2]
     volume = (length + width + height) / 2
-    middle = boxes[:, 2]
+    middle = boxes[:, 2] - np.nan_to_num(table.floors)
     half_height = boxes[:, 5] / 2
     return [length, width, height, volume, length - width, middle - half_height, middle, middle + half_height]
 

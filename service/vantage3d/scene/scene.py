@@ -1,7 +1,7 @@
 """A room, once understood: all that is kept of it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -25,13 +25,27 @@ class KeptPoints:
     cloud: Cloud
     """In the room frame."""
     rows: Ints
-    """`(n,)` the row of each point's object; -1 for none."""
+    """`(n,)` the row of each point's listed object; -1 for none."""
+    reserve: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int32))
+    """`(pairs, 2)` a point, and the row of a reserve object that it is part of. Those overlap the listed ones."""
 
     @classmethod
-    def of(cls, cloud: Cloud, rows: Ints) -> Self:
-        kept = np.sort(np.random.default_rng(0).choice(len(rows), min(len(rows), KEPT_POINTS), replace=False))
-        colors = None if cloud.colors is None else cloud.colors[kept]
-        return cls(Cloud(cloud.points[kept].astype(np.float32), colors), rows[kept].astype(np.int32))
+    def of(cls, cloud: Cloud, rows: Ints, reserve: Ints | None = None) -> Self:
+        is_kept = np.zeros(len(rows), bool)
+        is_kept[np.random.default_rng(0).choice(len(rows), min(len(rows), KEPT_POINTS), replace=False)] = True
+        kept = cloud.take(is_kept)
+        pairs = np.zeros((0, 2), np.intp) if reserve is None else reserve[is_kept[reserve[:, 0]]]
+        pairs[:, 0] = is_kept.cumsum()[pairs[:, 0]] - 1
+        return cls(
+            Cloud(kept.points.astype(np.float32), kept.colors), rows[is_kept].astype(np.int32), pairs.astype(np.int32)
+        )
+
+    def rows_with(self, chosen: Iterable[int]) -> Ints:
+        """`rows`, but where the points of any reserve objects among the chosen are theirs."""
+        rows = self.rows.copy()
+        for row in chosen:
+            rows[self.reserve[self.reserve[:, 1] == row, 0]] = row
+        return rows
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,7 @@ class Scene:
     frame: Frame
     frame_info: FrameInfo
     objects: list[SceneObject]
+    """The reserve, if there is one, comes last."""
     table: ObjectTable
     structure: ObjectTable | None
     """The walls and floor that came with detected objects; `None` where the objects are the caller's."""
@@ -51,6 +66,16 @@ class Scene:
     @property
     def is_detected(self) -> bool:
         return self.structure is not None
+
+    @property
+    def listed(self) -> list[SceneObject]:
+        return self.objects[: len(self.objects) - int(self.table.is_reserve.sum())]
+
+    @property
+    def floors(self) -> list[float]:
+        """How far along the caller's up each storey's floor is, in the caller's units."""
+        origin = float(np.dot(self.frame.origin, self.frame.up))
+        return [origin + height / self.frame.metres_per_unit for height in self.table.known_floors.tolist()]
 
     def row_of(self, object_id: int | str) -> int:
         """The row of an object. An id and its digits are the same, since a URL cannot tell them apart."""
@@ -70,5 +95,5 @@ class Scene:
     @property
     def nbytes(self) -> int:
         kept = self.points
-        arrays = () if kept is None else (kept.cloud.points, kept.cloud.colors, kept.rows)
+        arrays = () if kept is None else (kept.cloud.points, kept.cloud.colors, kept.rows, kept.reserve)
         return _BYTES_PER_OBJECT * len(self.objects) + sum(array.nbytes for array in arrays if array is not None)

@@ -41,8 +41,12 @@ class ObjectTable:
     """`(n,)` the probability that each box is a real object's."""
     is_context: Bools = field(default=_NOT_GIVEN, metadata={"fill": False})
     """`(n,)` true for what a model may read but never choose: a detected wall, the speaker."""
+    is_reserve: Bools = field(default=_NOT_GIVEN, metadata={"fill": False})
+    """`(n,)` true for a doubtful detection that a scene does not list, but that a sentence may choose."""
     source_rows: Ints = field(default=_NOT_GIVEN, metadata={"fill": -1})
     """`(n,)` each object's row in the table that this one was made from; -1 for none."""
+    floors: Floats = field(default=_NOT_GIVEN, metadata={"fill": np.nan})
+    """`(n,)` the height of the floor of each object's storey; NaN where no scan tells."""
     rooms: NDArray[np.str_] = field(default=_NOT_GIVEN, metadata={"fill": ""})
     """`(n,)` what the caller calls each object's room; empty where it does not say."""
 
@@ -74,6 +78,14 @@ class ObjectTable:
         arrays = {name: np.concatenate([column, getattr(other, name)]) for name, column in self.arrays.items()}
         return type(self)(labels=self.labels + other.labels, **arrays)
 
+    def raised(self, height: float) -> Self:
+        return replace(self, centers=self.centers + np.array([0, 0, height]))
+
+    @property
+    def known_floors(self) -> Floats:
+        """The rising heights of the storeys that a scan showed."""
+        return np.unique(self.floors[~np.isnan(self.floors)])
+
     def numbered(self) -> Self:
         """The table as the source of those that are made from it."""
         return replace(self, source_rows=np.arange(len(self)))
@@ -83,6 +95,8 @@ class ObjectTable:
         return replace(self, labels=labels)
 
     def axes(self) -> RoomAxes:
-        """The axes that the objects define. Their names break a tie of shapes."""
+        """The axes that the listed objects define. Their names break a tie of shapes."""
+        if self.is_reserve.any() and not self.is_reserve.all():
+            return self.take(np.flatnonzero(~self.is_reserve)).axes()
         hashes = [zlib.crc32(guesses[0][0].encode()) / 2**32 if guesses else 0 for guesses in self.labels]
         return RoomAxes.of_boxes(*self.boxes, np.array(hashes))

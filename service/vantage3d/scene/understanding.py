@@ -2,7 +2,9 @@
 
 import hashlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,18 +12,20 @@ from vantage3d import __version__
 from vantage3d.clouds import Cloud, cloud_from_rows, read_cloud
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.boxes import Box
-from vantage3d.geometry.frames import AXES, Frame
+from vantage3d.geometry.frames import AXES, Frame, ScaleSource
+from vantage3d.geometry.hashing import hashed
 from vantage3d.geometry.upright import hull_sizes
 from vantage3d.inference.store import Entry
 from vantage3d.scene.detector import Detector
 from vantage3d.scene.labeller import Labeller
 from vantage3d.scene.scene import KeptPoints, Scene
 from vantage3d.scene.table import ObjectTable
-from vantage3d.scene.upright import upright_boxes, upright_cloud
+from vantage3d.scene.upright import StoodCloud, UprightCloud, upright_boxes
 from vantage3d.schemas.answers import BoxInfo, FrameInfo, SceneObject
 from vantage3d.schemas.requests import GivenObject, SceneRequest
 
 _FARTHEST_BOXES = 0.5
+_NOT_WORTH_REDOING = np.log(1.08)
 _POINTS_COMPARED = 50_000
 _DESCRIPTION = {"objects", "up", "units", "handedness"}
 
@@ -46,7 +50,8 @@ def understand_objects(request: SceneRequest, key: str, labeller: Labeller) -> S
     """The scene of a caller's objects that come without points."""
     frame = _frame_of_objects(request)
     boxes, table = _bring_in(request.objects or [], frame)
-    return _given_scene(request, key, frame, boxes, labeller.fill_in(table), None)
+    info = _frame_info(request, frame, "recognised")
+    return _given_scene(request, key, frame, info, boxes, labeller.fill_in(table), None)
 
 
 def understand_points(request: SceneRequest, key: str, entry: Entry, max_points: int, threads: int) -> Scene:
@@ -54,24 +59,65 @@ def understand_points(request: SceneRequest, key: str, entry: Entry, max_points:
 
     It loads a detector of its own, on the CPU, so that the service can run all of it in a child process.
     """
-    frame, cloud = _upright(request, _read(request, max_points))
     detector = Detector(entry, device="cpu", threads=threads)
+    look = partial(_describe, request.objects, detector) if request.objects else partial(_detect, detector)
+    seen, source = _at_its_scale(request, _read(request, max_points), look)
+    frame, table = seen.frame, seen.table
+    info = _frame_info(request, frame, source)
     if request.objects:
-        boxes, table = _bring_in(request.objects, frame)
-        _check_overlap(cloud, table)
-        table, rows = detector.describe(cloud, table)
-        return _given_scene(request, key, frame, boxes, table, KeptPoints.of(cloud, rows))
-    found = detector.detect(cloud)
-    table = found.objects
-    if len(table) == 0:
+        return _given_scene(request, key, frame, info, _bring_in(request.objects, frame)[0], table, seen.points)
+    if table.is_reserve.all():
         raise InvalidInput("No object was found in the scan.", "no_objects")
     found_boxes = BoxInfo.from_boxes(frame.boxes_to_caller(*table.boxes))
     objects = [
         SceneObject(id=row, label=guesses[0][0], confidence=confidence, box=box)
         for row, (guesses, confidence, box) in enumerate(zip(table.labels, table.confidences, found_boxes, strict=True))
     ]
-    kept = KeptPoints.of(cloud, found.point_objects)
-    return Scene(key, frame, _frame_info(request, frame), objects, table, found.structure, kept)
+    return Scene(key, frame, info, objects, table, seen.structure, seen.points)
+
+
+class _Seen(NamedTuple):
+    """A scan's objects, at some scale."""
+
+    frame: Frame
+    table: ObjectTable
+    structure: ObjectTable | None
+    points: KeptPoints
+
+
+def _detect(detector: Detector, upright: UprightCloud) -> _Seen:
+    found = detector.detect(upright.cloud, upright.floors)
+    points = KeptPoints.of(upright.cloud, found.point_objects, found.reserve_points)
+    return _Seen(upright.frame, found.objects, found.structure, points)
+
+
+def _describe(objects: Sequence[GivenObject], detector: Detector, upright: UprightCloud) -> _Seen:
+    _, table = _bring_in(objects, upright.frame)
+    _check_overlap(upright.cloud, table)
+    table, rows = detector.describe(upright.cloud, table, upright.floors)
+    return _Seen(upright.frame, table, None, KeptPoints.of(upright.cloud, rows))
+
+
+def _at_its_scale(
+    request: SceneRequest, cloud: Cloud, look: Callable[[UprightCloud], _Seen]
+) -> tuple[_Seen, ScaleSource]:
+    """The surfaces suggest a scale, and the furniture that is seen at it confirms or corrects it."""
+    options = request.frame_options
+    try:
+        stood = StoodCloud.of(cloud, options)
+        sizes = None if options.metres_per_unit else stood.sizes()
+        guess = sizes.first_guess() if sizes else options.metres_per_unit or 1
+        upright = stood.at(guess)
+    except InvalidInput as error:
+        if error.code != "not_a_room" or not request.objects:
+            raise
+        return look(_by_its_objects(request, cloud)), "recognised"
+    seen = look(upright)
+    if sizes is None:
+        return seen, "given"
+    scale, source = sizes.with_furniture(seen.table, guess).scale()
+    is_close = source == "estimated" and abs(np.log(scale / guess)) < _NOT_WORTH_REDOING
+    return (seen if scale == guess or is_close else look(stood.at(scale))), source
 
 
 def _read(request: SceneRequest, max_points: int) -> Cloud:
@@ -86,15 +132,12 @@ def _read(request: SceneRequest, max_points: int) -> Cloud:
     return cloud_from_rows(np.asarray(request.points), max_points=max_points)
 
 
-def _upright(request: SceneRequest, cloud: Cloud) -> tuple[Frame, Cloud]:
+def _by_its_objects(request: SceneRequest, cloud: Cloud) -> UprightCloud:
     """Where the points are too few to be a room, the caller's objects give the frame."""
-    try:
-        return upright_cloud(cloud, request.frame_options)
-    except InvalidInput as error:
-        if error.code != "not_a_room" or not request.objects:
-            raise
     frame = _frame_of_objects(request)
-    return frame, Cloud(frame.points_to_room(cloud.points).astype(np.float32), cloud.colors)
+    cloud = cloud.take(np.argsort(hashed(cloud.points)))  # so that the file's order has no say
+    inside = Cloud(frame.points_to_room(cloud.points).astype(np.float32), cloud.colors)
+    return UprightCloud(frame, inside, [0.0])
 
 
 def _frame_of_objects(request: SceneRequest) -> Frame:
@@ -127,14 +170,20 @@ def _check_overlap(cloud: Cloud, table: ObjectTable) -> None:
 
 
 def _given_scene(
-    request: SceneRequest, key: str, frame: Frame, boxes: Sequence[Box], table: ObjectTable, points: KeptPoints | None
+    request: SceneRequest,
+    key: str,
+    frame: Frame,
+    info: FrameInfo,
+    boxes: Sequence[Box],
+    table: ObjectTable,
+    points: KeptPoints | None,
 ) -> Scene:
     ids = _ids(request.objects or [])
     objects = [
         SceneObject(id=object_id, label=guesses[0][0], confidence=guesses[0][1], box=box)
         for object_id, guesses, box in zip(ids, table.labels, BoxInfo.from_boxes(boxes), strict=True)
     ]
-    return Scene(key, frame, _frame_info(request, frame), objects, table, None, points)
+    return Scene(key, frame, info, objects, table, None, points)
 
 
 def _ids(objects: Sequence[GivenObject]) -> list[int | str]:
@@ -147,5 +196,7 @@ def _ids(objects: Sequence[GivenObject]) -> list[int | str]:
     ]
 
 
-def _frame_info(request: SceneRequest, frame: Frame) -> FrameInfo:
-    return FrameInfo(up=frame.up, metres_per_unit=frame.metres_per_unit, handedness=request.frame_options.handedness)
+def _frame_info(request: SceneRequest, frame: Frame, found_by: ScaleSource) -> FrameInfo:
+    options = request.frame_options
+    scale = found_by if options.metres_per_unit is None else "given"
+    return FrameInfo(up=frame.up, metres_per_unit=frame.metres_per_unit, scale=scale, handedness=options.handedness)

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict
 
 from vantage3d.geometry.boxes import Box, Quaternion, Vector, box_corners
+from vantage3d.geometry.frames import ScaleSource
 
 ExpandedBy = Literal["dictionary", "llm", "fallback"]
 Status = Literal["found", "ambiguous", "not_found", "needs_viewpoint"]
@@ -41,6 +42,8 @@ class FrameInfo(_Returned):
 
     up: Vector
     metres_per_unit: float
+    scale: ScaleSource
+    """Whether that was `given`, `recognised` as a known unit, or `estimated` from the furniture."""
     handedness: Literal["right", "left"]
 
 
@@ -60,7 +63,10 @@ class SceneInfo(_Returned):
     scene_id: str
     expires_at: datetime
     frame: FrameInfo
+    floors: list[float]
+    """How far along `frame.up` the floor of each storey is, rising. Empty for a scene without points."""
     objects: list[SceneObject]
+    """Of a scan, each object once. An answer may also be a doubtful detection that is not listed."""
 
 
 class Candidate(_Returned):

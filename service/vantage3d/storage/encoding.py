@@ -13,11 +13,11 @@ from vantage3d.scene.scene import KeptPoints, Scene
 from vantage3d.scene.table import Guesses, ObjectTable
 from vantage3d.schemas.answers import FrameInfo, SceneObject
 
-FORMAT_VERSION: Literal[2] = 2
+FORMAT_VERSION: Literal[3] = 3
 
 
 class _Header(BaseModel):
-    format_version: Literal[2]
+    format_version: Literal[3]
     key: str
     frame: Frame
     frame_info: FrameInfo
@@ -40,7 +40,7 @@ def encode(scene: Scene) -> bytes:
     for name, table in tables.items():
         arrays |= {f"{name}_{column}": array for column, array in table.arrays.items()}
     if scene.points is not None:
-        arrays |= {"points": scene.points.cloud.points, "rows": scene.points.rows}
+        arrays |= {"points": scene.points.cloud.points, "rows": scene.points.rows, "reserve": scene.points.reserve}
         if scene.points.cloud.colors is not None:
             arrays["colors"] = scene.points.cloud.colors
     archive = io.BytesIO()
@@ -54,7 +54,9 @@ def decode(content: bytes) -> Scene | None:
         arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
         header = _Header.model_validate_json(arrays["header"].tobytes())
         tables = {name: _table(arrays, f"{name}_", labels) for name, labels in header.labels.items()}
-        kept = KeptPoints(Cloud(arrays["points"], arrays.get("colors")), arrays["rows"]) if "rows" in arrays else None
+        kept = None
+        if "rows" in arrays:
+            kept = KeptPoints(Cloud(arrays["points"], arrays.get("colors")), arrays["rows"], arrays["reserve"])
     except Exception:  # zipfile, NumPy and pydantic raise many unrelated types between them
         return None
     return Scene(

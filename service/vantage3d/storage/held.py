@@ -29,7 +29,11 @@ class StoredScene:
     def info(self) -> SceneInfo:
         expiry = datetime.fromtimestamp(self.expires_at, UTC)
         return SceneInfo(
-            scene_id=self.scene_id, expires_at=expiry, frame=self.scene.frame_info, objects=self.scene.objects
+            scene_id=self.scene_id,
+            expires_at=expiry,
+            frame=self.scene.frame_info,
+            floors=self.scene.floors,
+            objects=self.scene.listed,
         )
 
 

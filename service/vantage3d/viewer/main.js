@@ -6,7 +6,7 @@ import { byId } from "./dom.js";
 import { chosenOptions, offerOptions, onFiles, showOptions, sourceOf } from "./opening.js";
 import * as panel from "./panel.js";
 import { readPly } from "./ply.js";
-import { buildRoom } from "./room.js";
+import { buildRoom, storeyAt } from "./room.js";
 import { asCurl, asPython } from "./snippets.js";
 import { Stage } from "./stage.js";
 import { suggestions } from "./suggestions.js";
@@ -85,6 +85,7 @@ async function ask(viewpoint) {
     });
     Object.assign(current, { question, views });
     stage.update({ answer, pointedId: null });
+    if (current.room.upstairs.length) openStoreyOf(answer);
     panel.showAnswer(answer, point);
     panel.showSnippet(asCurl(current.source, question));
   } catch (error) {
@@ -103,6 +104,12 @@ async function ground(scene, question, signal) {
   }
   scene.sceneId = (await upload(scene.source, signal).finally(() => panel.showProgress(null))).scene_id;
   return api.ground(scene.sceneId, question, signal);
+}
+
+function openStoreyOf({ box }) {
+  const { cut } = storeyAt(current.room, current.room.frame.pointToRoom(box.center));
+  byId("cut").value = cut;
+  stage.cutAt(cut);
 }
 
 function clearAnswer() {

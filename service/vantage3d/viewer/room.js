@@ -22,17 +22,26 @@ export function buildRoom(scene, columns) {
   // A few boxes leave no room for the speaker who stands among them.
   const outline = points ? sample(points.positions).filter(isShown) : cornersOf(bounds.clone().expandByScalar(0.5));
   const heading = headingOf(objects, bounds.getCenter(new Vector3()));
+  const upstairs = scene.floors.slice(1).map((level) => frame.pointToRoom(scene.frame.up.map((part) => part * level)).z);
   return {
     frame,
     objects,
     points,
     bounds,
     floor,
+    upstairs,
     height,
     cut,
     heading,
     outline,
   };
+}
+
+/** The floor of the storey that a point is on, and the cut that takes that storey's ceiling off. */
+export function storeyAt({ floor, upstairs, height, cut }, { z }) {
+  const level = upstairs.findLast((each) => each <= z + CEILING_DEPTH / 2);
+  if (level === undefined) return { floor, cut };
+  return { floor: level, cut: Math.min(height - CEILING_DEPTH, level - floor + HIGHEST_CUT) };
 }
 
 function objectOf({ id, label, box }, frame) {

@@ -13,6 +13,7 @@ import {
 } from "./vendor/three.min.js";
 import { Camera } from "./camera.js";
 import { Cloud } from "./cloud.js";
+import { storeyAt } from "./room.js";
 import { themeColor } from "./dom.js";
 import { Relief } from "./relief.js";
 import { empty, floorGrid, outlines, solids, speaker } from "./shapes.js";
@@ -128,18 +129,18 @@ export class Stage {
   }
 
   #markAnswer(answer) {
-    const { frame, objects, floor, points } = this.#shown.room;
+    const { frame, objects, points } = this.#shown.room;
+    const { floor } = storeyAt(this.#shown.room, frame.pointToRoom(answer.box.center));
     const [corners, color] = [frame.cornersToRoom(answer.box), themeColor(answer.found ? "answer" : "doubt")];
     this.#marks.add(
       outlines([corners], { color, width: 3 }),
       outlines([corners], { color, width: 3, opacity: 0.6, through: true }),
     );
     if (!answer.found) return [tagOver(corners, `best guess: ${answer.label}`, "guess")];
-    this.#cloud?.light(
-      objects.findIndex(({ id }) => id === answer.object_id),
-      color,
-    );
-    if (!points) this.#marks.add(solids([corners], { color, opacity: 0.25 }));
+    // An answer from the reserve is not in the list, and the points here are not marked as its own.
+    const index = objects.findIndex(({ id }) => id === answer.object_id);
+    if (points && index >= 0) this.#cloud.light(index, color);
+    else this.#marks.add(solids([corners], { color, opacity: 0.25 }));
 
     const feet = frame.pointToRoom(answer.viewpoint.position).setZ(floor);
     const reach = Math.min(1.2, 0.6 * feet.distanceTo(frame.pointToRoom(answer.box.center)));

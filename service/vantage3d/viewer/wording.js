@@ -29,11 +29,12 @@ export function describeSpeaker({ viewpoint, box, frame }) {
   return `${place} The answer ${viewpoint.view_dependent ? "depends" : "does not depend"} on the view.`;
 }
 
-export function describeFrame({ up, metres_per_unit: scale, handedness }) {
+export function describeFrame({ up, metres_per_unit: scale, scale: source, handedness }) {
   const axis = up.findIndex((part) => Math.abs(part) > 0.9999);
   const upward =
     axis < 0 ? `(${up.map((part) => part.toFixed(2)).join(", ")})` : `${up[axis] < 0 ? "-" : ""}${"xyz"[axis]}`;
-  return `${upward} up, ${UNITS[scale] ?? `${scale.toPrecision(3)} m a unit`}${handedness === "left" ? ", left-handed" : ""}`;
+  const unit = source === "estimated" ? `about ${scale.toPrecision(2)} m a unit, by its furniture` : UNITS[scale];
+  return `${upward} up, ${unit ?? `${scale.toPrecision(3)} m a unit`}${handedness === "left" ? ", left-handed" : ""}`;
 }
 
 export function describeProblem({ code, message }) {

@@ -67,6 +67,7 @@ def test_a_form_takes_short_values_as_people_type_them(server, objects, refused)
     assert send(up="0, 0, 2", units=".5").json()["frame"] == {
         "up": [0, 0, 1],
         "metres_per_unit": 0.5,
+        "scale": "given",
         "handedness": "right",
     }
     refused(send(up="+z"), 422, "`up`: should be auto")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from vantage3d.clouds import mesh, read_cloud
+from vantage3d.clouds import read_cloud, surfaces
 
 CORNERS = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 0, 0), (1, 1, 0), (0, 1, 0)], np.float32)
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
@@ -17,7 +17,7 @@ COMPONENTS = {"float32": 5126, "uint16": 5123, "uint8": 5121}
 
 @pytest.fixture(autouse=True)
 def few_surface_points(monkeypatch):
-    monkeypatch.setattr(mesh, "SURFACE_POINTS", 200)
+    monkeypatch.setattr(surfaces, "SURFACE_POINTS", 200)
 
 
 def square(attributes=(), material=None, pixels=None, nodes=({"mesh": 0},)):

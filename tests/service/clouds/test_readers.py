@@ -13,7 +13,7 @@ from pye57 import E57, libe57
 from tests.support.files import WRITERS, las, ply_header
 from tests.support.mutation import mutate
 from tests.support.rooms import SIZE, room_cloud, room_mesh
-from vantage3d.clouds import Cloud, cloud_from_rows, mesh, read_cloud
+from vantage3d.clouds import Cloud, cloud_from_rows, read_cloud, surfaces
 from vantage3d.errors import InvalidInput, TooLarge, UnknownFormat
 
 CLOUD = room_cloud(400)
@@ -30,7 +30,7 @@ def files(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def few_surface_points(monkeypatch):
-    monkeypatch.setattr(mesh, "SURFACE_POINTS", 20_000)
+    monkeypatch.setattr(surfaces, "SURFACE_POINTS", 20_000)
 
 
 def read_text(text, name="scan.txt"):

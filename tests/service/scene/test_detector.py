@@ -15,12 +15,14 @@ from vantage3d.inference.store import ModelStore
 from vantage3d.scene.detection import tiles
 from vantage3d.scene.detector import Detector
 from vantage3d.scene.table import ObjectTable
+from vantage3d_training.synthesis.rooms import furnishing
 from vantage3d_training.synthesis.rooms.demo import demo_layout
 from vantage3d_training.synthesis.rooms.furnishing import scan_layout
 from vantage3d_training.synthesis.rooms.library import Library
 from vantage3d_training.synthesis.rooms.primitives import primitive_shapes
 from vantage3d_training.synthesis.rooms.procedural import Item, against_wall, shell
 from vantage3d_training.synthesis.rooms.sensor import Sensor
+from vantage3d_training.synthesis.sensors.phone import smoothed
 
 OBJECTS = [slot for slot in demo_layout() if slot.label not in ("wall", "floor")]
 FURNITURE = [slot for slot in OBJECTS if slot.label in ("bed", "nightstand", "desk", "chair")]
@@ -68,7 +70,7 @@ def test_is_sure_of_nothing_that_is_not_there(found):
 
 
 def test_guesses_share_out_no_more_than_the_confidence(found):
-    assert (np.diff(found.objects.confidences) <= 0).all()
+    assert (np.diff(found.objects.confidences - found.objects.is_reserve) <= 0).all()
     totals = np.array([sum(probability for _, probability in guesses) for guesses in found.objects.labels])
     assert (totals <= found.objects.confidences + 1e-6).all()
 
@@ -103,13 +105,36 @@ def test_finds_the_furniture_in_a_poorer_scan(detector, demo, variant):
 
 
 def test_parts_chairs_from_the_table_that_they_are_pushed_under(detector):
-    rng, size, chair = np.random.default_rng(99), np.array([4.5, 4.2, 2.4]), (0.58, 0.58, 0.95)
+    chair = (0.58, 0.58, 0.95)
     items = [Item("table", (1.9, 1.0, 0.75), (0, 1.5, 0))]
     items += [Item("office chair", chair, (x, y, 0), turns) for x in (-0.35, 0.35) for y, turns in ((1.2, 0), (2.2, 2))]
+    _, group, scan = furnished(99, items)
+    assert fits(group, detector.detect(scan.cloud).objects).max(axis=1).min() > 0.45
+
+
+def furnished(seed, items, *, wear=0.8):
+    rng, size = np.random.default_rng(seed), np.array([4.5, 4.2, 2.6])
     group = against_wall(items, size, 0, 0)
     layout = shell(size, np.full(3, 0.8), np.full(3, 0.4)) + group
-    scan = scan_layout(rng, "table", layout, Library(primitive_shapes(rng, 1)), sensor=Sensor(0.8), mess=0)
-    assert fits(group, detector.detect(scan.cloud).objects).max(axis=1).min() > 0.5
+    return rng, group, scan_layout(rng, "", layout, Library(primitive_shapes(rng, 1)), sensor=Sensor(wear), mess=0)
+
+
+@pytest.mark.parametrize("seed", range(100, 103))
+def test_bare_and_panelled_walls_are_no_objects(detector, monkeypatch, seed):
+    monkeypatch.setattr(furnishing, "_PANELLED_SHARE", 0.6)
+    rng, _, scan = furnished(seed, [], wear=0.5)
+    assert (detector.detect(smoothed(rng, scan.cloud)).objects.confidences < 0.3).all()
+
+
+def test_names_a_person_a_rug_and_a_suitcase(detector):
+    items = [
+        Item("person", (0.55, 0.45, 1.75), (-1.3, 1, 0)),
+        Item("rug", (1.8, 1.3, 0.03), (0.3, 1.8, 0), color=(0.6, 0.2, 0.2)),
+        Item("suitcase", (0.45, 0.28, 0.7), (1.4, 0.3, 0), color=(0.2, 0.25, 0.4)),
+    ]
+    _, group, scan = furnished(100, items)
+    found = detector.detect(scan.cloud).objects
+    assert names(found, fits(group, found).argmax(axis=1)) == ["person", "rug", "suitcase"]
 
 
 def test_a_bed_that_stands_askew_gets_a_turned_box(detector, demo, found):

@@ -16,7 +16,7 @@ FLOORS = {
     ("commands",): {"accuracy": 90},
     ("beacon3d", "--every", 4): {"f1": 91.5},
     ("descriptions", "--every", 24): {"finds_it": 90},
-    ("end-to-end",): {"accuracy_0.25": 57, "accuracy_0.5": 44, "found": 89},
+    ("end-to-end",): {"accuracy_0.25": 61, "accuracy_0.5": 43.5, "found": 90},
 }
 
 

@@ -93,6 +93,9 @@ def test_figures_match_one_to_one_and_leave_out_walls():
         "recall@0.5": 33.3,
         "ap@0.5": 33.3,
         "label": 50.0,
+        "found_and_named": 33.3,
+        "sure_and_real": 50.0,
+        "sure_boxes": 4,
         "boxes_per_object": 1.33,
         "objects": 3,
     }

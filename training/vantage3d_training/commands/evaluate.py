@@ -10,7 +10,7 @@ import typer
 
 from vantage3d import Grounder
 from vantage3d.errors import InvalidInput
-from vantage3d_training.commands.options import RUNS, Data, Store, store_at
+from vantage3d_training.commands.options import RUNS, Data, Fold, Store, store_at
 from vantage3d_training.evaluation import benchmarks, cases, robustness, styles
 from vantage3d_training.evaluation.asking import Ask, InProcess, OverHttp
 from vantage3d_training.evaluation.benchmarks import Figures, Split
@@ -114,12 +114,13 @@ def detector(
     data: Data,
     split: ScanSplit = "dev",
     model_store: Store = None,
+    fold: Fold = 0,
     color: Annotated[bool, typer.Option(help="Whether the scans are sent with their colours.")] = True,
     record: Annotated[bool, typer.Option("--record", help="Write the figures into the manifest.")] = False,
 ) -> None:
     """Recall, average precision and labels of the objects found in raw scans."""
     store = store_at(model_store)
-    figures = evaluate_detector(data, store, split, color=color)
+    figures = evaluate_detector(data, store, split, color=color, fold=fold)
     typer.echo(json.dumps(figures))
     if record:
         setting = split if color else f"{split}_no_color"

@@ -12,9 +12,21 @@ import torch
 import typer
 
 from vantage3d.errors import InvalidInput
-from vantage3d_training import finetuning
+from vantage3d_training import adapting, finetuning
 from vantage3d_training.ablations import TABLES, Ablation
-from vantage3d_training.commands.options import RUNS, Data, OptionalData, Runs, Seed, Steps, Store, Threads, store_at
+from vantage3d_training.commands.options import (
+    RUNS,
+    Catalogues,
+    Data,
+    Fold,
+    OptionalData,
+    Runs,
+    Seed,
+    Steps,
+    Store,
+    Threads,
+    store_at,
+)
 from vantage3d_training.data.commands import read_commands
 from vantage3d_training.data.corpus import Corpus
 from vantage3d_training.data.folders import licence_of
@@ -33,9 +45,10 @@ from vantage3d_training.models.linker.training import train_linker
 from vantage3d_training.models.reader.recipe import ReaderRecipe
 from vantage3d_training.models.reader.training import train_reader
 from vantage3d_training.models.registry import architectures
+from vantage3d_training.models.room_prior.training import train_room_prior
 from vantage3d_training.models.text.training import build_lexicon, load_lexicon
-from vantage3d_training.models.up_cues.training import fit_up_cues
 from vantage3d_training.publishing.store import undecided_model
+from vantage3d_training.synthesis.rooms.meshes import DEBIAN_CATALOGUES
 
 app = typer.Typer(no_args_is_help=True, help="Train a model, or go on from its checkpoint.")
 
@@ -207,24 +220,26 @@ def detector(
     workers: Workers = None,
     overrides: Overrides = None,
     print_recipe: PrintRecipe = False,
+    fold: Fold = 0,
 ) -> None:
     """Train the detector on the data folder's scans and on generated rooms."""
     torch.set_num_threads(threads)
+    overrides = [*(overrides or ()), *([f"fold={fold}"] if fold else [])]
     recipe, options = _configured(DetectorRecipe(), overrides, print_recipe, steps=steps, seed=seed)
     train_detector(recipe, data, rooms or [], runs, options=options, cache=cache, workers=workers)
 
 
 @app.command()
-def up_cues(
+def room_prior(
     data: Data,
     rooms: Annotated[Path, typer.Option(help="A folder of generated rooms.")] = RUNS / "rooms",
-    to: Annotated[Path, typer.Option(help="The weights to write.")] = RUNS / "up_weights.json",
+    to: Annotated[Path, typer.Option(help="The weights to write.")] = RUNS / "room_prior.npz",
+    fold: Fold = 0,
 ) -> None:
-    """Fit the cues for which way is up, and print how weights that were fitted without a room do on it."""
-    weights, figures = fit_up_cues(data, rooms)
+    """Train the network that tells up, scale and storeys, and print how it does on held-out rooms."""
+    torch.set_num_threads(1)
     to.parent.mkdir(parents=True, exist_ok=True)
-    to.write_text(json.dumps(weights, indent=2) + "\n")
-    for line in figures:
+    for line in train_room_prior(data, rooms, to, fold):
         typer.echo(json.dumps(line))
 
 
@@ -247,6 +262,25 @@ def finetune(
     command = f"vantage3d train finetune {_options(given, overrides or [])}"
     store = store_at(model_store)
     finetuning.finetune(store, data, runs, schedule, command=command, overrides=overrides or [], workers=workers)
+
+
+@app.command()
+def adapt(
+    data: Data,
+    runs: Runs = RUNS / "adapt",
+    model_store: Store = None,
+    steps: OwnSteps = None,
+    catalogues: Catalogues = DEBIAN_CATALOGUES,
+    threads: Threads = 1,
+    workers: Workers = None,
+    overrides: Overrides = None,
+    print_recipe: PrintRecipe = False,
+) -> None:
+    """Teach a store's grounder to choose among what its own detector finds."""
+    torch.set_num_threads(threads)
+    recipe, options = _configured(adapting.AdaptRecipe(), overrides, print_recipe, steps=steps)
+    command = f"vantage3d train adapt {options}"
+    adapting.adapt(store_at(model_store), data, runs, recipe, catalogues=catalogues, command=command, workers=workers)
 
 
 @app.command()

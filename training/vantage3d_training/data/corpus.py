@@ -1,6 +1,6 @@
 """Everything that the grounders learn from, read from a data folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Ints
 from vantage3d.language.expansion import Texts, expand
+from vantage3d.scene.table import ObjectTable
 from vantage3d_training.data.expansions import read_expansions
 from vantage3d_training.data.scene_graph import SceneGraph
 from vantage3d_training.data.tables import LabelledScan, is_set_aside, read_tables
@@ -39,6 +40,8 @@ class Corpus:
     """With their phrases linked, where the folder has ScanEnts3D."""
     expansions: dict[str, Texts]
     """An LLM's, by utterance."""
+    detections: dict[str, ObjectTable] = field(default_factory=dict)
+    """A detector's output, by scan."""
 
     @classmethod
     def read(cls, data: Path, *, set_aside: bool = False, expansions: Path | None = None) -> Self:

@@ -66,5 +66,8 @@ def figures(results: Sequence[ScanResult], classes: Mapping[str, str]) -> dict[s
     ]
     right = sum(said == true or (said in classes and classes[said] == classes.get(true)) for said, true in pairs)
     shares["label"] = right / max(len(pairs), 1)
+    shares["found_and_named"] = right / total
+    sure = np.concatenate([(result.matches(0.25) >= 0)[result.confidences > 0.5] for result in results])
+    shares["sure_and_real"] = sure.sum() / max(len(sure), 1)
     percentages = {name: round(100 * float(share), 1) for name, share in shares.items()}
-    return percentages | {"boxes_per_object": round(len(order) / total, 2), "objects": total}
+    return percentages | {"boxes_per_object": round(len(order) / total, 2), "sure_boxes": len(sure), "objects": total}

@@ -17,7 +17,8 @@ from vantage3d_training.data.tables import CLASSIFIER_SCORE, LabelledScan
 class Perception:
     """One way of seeing a room, and its weight in a mix."""
 
-    kind: Literal["exact", "classified", "unlabelled", "detected"]
+    kind: Literal["exact", "classified", "unlabelled", "detected", "scanned"]
+    """`detected` imitates a published detector by rule; `scanned` is our own detector's real output."""
     share: float
     versions: int = 1
     """Of each room, where they are kept."""
@@ -54,6 +55,7 @@ class NoisyTable:
     table: ObjectTable
     has_rough_boxes: bool = False
     """Whether the boxes are a detector's, and not the true ones."""
+    is_scanned: bool = False
 
     @classmethod
     def exact(cls, scan: LabelledScan) -> Self:

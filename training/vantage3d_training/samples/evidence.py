@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vantage3d.geometry.arrays import Bools, Ints
+from vantage3d.geometry.upright import aligned_iou
 from vantage3d.grounding.evidence import SENTENCE, TERMS, DeciderInputs, gather_evidence
 from vantage3d.grounding.model import GroundingModel
 from vantage3d.grounding.question import Question
@@ -19,7 +20,7 @@ from vantage3d.language.expansion import expand
 from vantage3d.scene.table import ObjectTable
 from vantage3d_training.data.corpus import Corpus
 from vantage3d_training.data.scene_graph import SceneGraph
-from vantage3d_training.data.tables import room_of
+from vantage3d_training.data.tables import LabelledScan, room_of
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.samples.clauses import clauses_of, converses_of
 from vantage3d_training.samples.detection_noise import DetectionNoise, NoiseRates, Perception
@@ -46,6 +47,7 @@ _PERCEPTIONS = (
     Perception("classified", 0.7),
     Perception("detected", 0.7, roughness=(0, 0.7)),
     Perception("unlabelled", 0.08),
+    Perception("scanned", 1),
 )
 
 
@@ -107,6 +109,11 @@ class _Case(NamedTuple):
     """Where nobody knows."""
     source: str
 
+    @classmethod
+    def of_nothing(cls, room: Room, text: str, source: str) -> "_Case":
+        nothing = np.zeros(len(room.objects), dtype=bool)
+        return cls(Question(room, expand(text)), nothing, nothing, source)
+
 
 class EvidenceSamples:
     """The `Samples` of an `EvidenceSampling`: each draw is all the trials about one scene."""
@@ -136,6 +143,7 @@ class EvidenceSamples:
         self.unlisted = unlisted_shares([*corpus.nr3d, *corpus.scanrefer], model.interpreter.linker)
         self._strangers = [noun.name for noun in read_knowledge().nouns.values() if max(noun.size) > _EASILY_SEEN]
         self._noise = DetectionNoise(corpus.scans, NoiseRates())
+        self._detections = set_aside.detections
         self._graphs = list(set_aside.rooms.values())
         self._said: dict[str, list[tuple[str, Utterance]]] = {scan_id: [] for scan_id in set_aside.rooms}
         for source in "nr3d", "sr3d", "scanrefer":
@@ -166,27 +174,37 @@ class EvidenceSamples:
         scan = graph.scan
         phrases = [Utterance(scan, text, row) for row, texts in enumerate(graph.phrases) for text in texts[:2]]
         said = self._said[scan.scan_id] + [("phrase", each) for each in phrases if rng.random() < self._recipe.phrases]
-        for perception in self._recipe.perceptions:
-            table = self._noise.perceive(scan, perception, np.random.default_rng(rng.getrandbits(32))).table
-            room = self._model.prepare(table)
-            true_rows = table.source_rows[room.objects.table.source_rows]
+        for perception, table, structure in self._perceived(scan):
+            room = self._model.prepare(table, structure)
+            true_rows = np.append(table.source_rows, -1)[room.objects.table.source_rows]
             true_names = np.array([*scan.names, ""])[true_rows]
             for source, each in self._with_commands(said):
                 assert each.target is not None
                 fits = true_rows == each.target
                 may_fit_several = source.startswith(("phrase", "clause", "scanrefer"))
                 is_minor = may_fit_several and perception.kind != "exact"
-                if not fits.any() or rng.random() > perception.share * (self._recipe.minor if is_minor else 1):
+                is_lost = not fits.any() and structure is None  # of a scan, it teaches how often that is so
+                if is_lost or rng.random() > perception.share * (self._recipe.minor if is_minor else 1):
                     continue
                 kind = scan.names[each.target]
                 may_fit = ~fits & (true_names == kind) & may_fit_several
                 yield _Case(Question(room, expand(each.text)), fits, may_fit, f"{source} {perception.kind}")
                 if rng.random() < self._recipe.absent:
-                    yield from self._without(kind, table, each, f"{source} absent")
+                    yield from self._without(kind, table, structure, each, f"{source} absent")
                 if source.startswith("sr3d") and perception.kind == "exact" and each.anchors:
-                    yield from self._without(scan.names[each.anchors[0]], table, each, _NO_LANDMARK)
+                    yield from self._without(scan.names[each.anchors[0]], table, structure, each, _NO_LANDMARK)
                 if source.startswith(("sr3d", "clause")) and perception.kind == "exact":
                     yield from self._with_a_stranger(room, each)
+
+    def _perceived(self, scan: LabelledScan) -> Iterator[tuple[Perception, ObjectTable, ObjectTable | None]]:
+        """With the walls and floor that came with it, where it is our own detector's."""
+        for perception in self._recipe.perceptions:
+            if perception.kind != "scanned":
+                noise = np.random.default_rng(self._rng.getrandbits(32))
+                yield perception, self._noise.perceive(scan, perception, noise).table, None
+            elif (found := self._detections.get(scan.scan_id)) is not None and not found.is_context.all():
+                objects, structure = (found.take(np.flatnonzero(found.is_context == each)) for each in (False, True))
+                yield perception, objects, structure
 
     def _with_commands(self, sourced: Iterable[tuple[str, Utterance]]) -> Iterator[tuple[str, Utterance]]:
         for source, said in sourced:
@@ -201,15 +219,21 @@ class EvidenceSamples:
         landmark = next((name for name in said.scan.names if said.text.endswith(f" {name}") and name != own), None)
         if landmark is not None and self._rng.random() < self._recipe.stranger:
             text = said.text.removesuffix(landmark) + self._rng.choice(self._strangers)
-            nothing = np.zeros(len(room.objects), dtype=bool)
-            yield _Case(Question(room, expand(text)), nothing, nothing, _NO_LANDMARK)
+            yield _Case.of_nothing(room, text, _NO_LANDMARK)
 
-    def _without(self, kind: str, table: ObjectTable, said: Utterance, source: str) -> Iterator[_Case]:
-        names = np.array([*said.scan.names, ""])[table.source_rows]
-        if (names != kind).any():
-            room = self._model.prepare(table.take(np.flatnonzero(names != kind)))
-            nothing = np.zeros(len(room.objects), dtype=bool)
-            yield _Case(Question(room, expand(said.text)), nothing, nothing, source)
+    def _without(
+        self, kind: str, table: ObjectTable, structure: ObjectTable | None, said: Utterance, source: str
+    ) -> Iterator[_Case]:
+        is_left = np.array([*said.scan.names, ""])[table.source_rows] != kind
+        if structure is not None:  # second readings go with their objects
+            is_left &= (
+                aligned_iou(table.centers, table.sizes, table.centers[~is_left], table.sizes[~is_left]).sum(axis=1)
+                < 0.03
+            )
+        if is_left.any():
+            yield _Case.of_nothing(
+                self._model.prepare(table.take(np.flatnonzero(is_left)), structure), said.text, source
+            )
 
     def _trials(self, cases: Sequence[_Case], group: int) -> list[Trial]:
         model = self._model

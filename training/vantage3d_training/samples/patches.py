@@ -10,39 +10,22 @@ from typing import Self
 
 import numpy as np
 
-from vantage3d.clouds.cloud import Cloud
-from vantage3d.geometry.arrays import Floats, Ints
-from vantage3d.geometry.groups import group_bounds, voxel_of
-from vantage3d.geometry.upright import turn
+from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.scene.detection.patches import Patches, moved_bounds
 from vantage3d.scene.detection.surface import Surface
-from vantage3d_training.data.scans import Row, Scan
+from vantage3d_training.data.real_scans import ScanFile
+from vantage3d_training.data.scans import Scan, bounds
 from vantage3d_training.engine import distributed
 from vantage3d_training.engine.schedules import Schedule
+from vantage3d_training.synthesis.rooms.kinds import usual_name
+from vantage3d_training.synthesis.sensors.rescanning import SensorAugmentation, rescanned
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Part of the cache's key: raise it when patches are computed differently."""
 _PATCH_MULTIPLE = 128
 """A CPU compiles its matrix products anew for each new shape."""
 _ROOM_PITCH = 100.0
 """Metres between the rooms of a batch."""
-
-
-@dataclass(frozen=True)
-class SensorAugmentation:
-    """How a scan may differ as another sensor saw it. It is applied once, before the patches are cached."""
-
-    any_angle: float = 0.08
-    stretch: float = 0.07
-    lean: float = 0.01
-    coarse: float = 0.15
-    coarse_voxels: tuple[float, float] = (0.035, 0.07)
-    sparse: float = 0.4
-    sparse_shares: tuple[float, float] = (0.3, 0.9)
-    no_floor: float = 0.04
-    noisy: float = 0.2
-    noise_spreads: tuple[float, float] = (0.002, 0.012)
-    no_color: float = 0.1
 
 
 @dataclass(frozen=True)
@@ -70,6 +53,10 @@ class PatchSampling:
     real_examples: int = 300
     """Few real scans are cached in several variants each, until there are about this many."""
     most_variants: int = 12
+    generated_variants: int = 1
+    """Also of a real scan that is only partly labelled."""
+    coarseness: tuple[tuple[float, float], ...] = ((0.4, 1.0), (1.0, 2.2))
+    """Each variant is cut once for each of these ranges."""
     sensors: SensorAugmentation = field(default_factory=SensorAugmentation)
     augmentation: PatchAugmentation = field(default_factory=PatchAugmentation)
 
@@ -85,37 +72,22 @@ class Example:
     """`(objects, 3)`"""
     highs: Floats
     names: np.ndarray
+    """Empty for an object of a vague kind."""
+    is_judged: Bools
+    """`(patches,)` false where a scan that is only partly labelled may have an object that it does not list."""
 
     @classmethod
-    def from_scan(cls, scan: Scan, rates: SensorAugmentation, rng: np.random.Generator) -> Self:
-        """The scan as another sensor might have seen it: at another angle, size, density and noise, or in no colour."""
-        names = np.array([row["label"] for row in scan.rows])
-        on_floor = scan.labelled("floor")
-        points = scan.cloud.points - np.r_[scan.cloud.points[:, :2].mean(axis=0), floor_height(scan)]
-        points = turn(points, rng.uniform(0, np.pi) if rng.random() < rates.any_angle else rng.normal(0, 0.015))
-        points *= rng.uniform(1 - rates.stretch, 1 + rates.stretch, 3)
-        points[:, 2] += points[:, :2] @ rng.normal(0, rates.lean, 2)
-        rows, point_objects = np.unique(scan.point_rows, return_inverse=True)
-        lows, highs = group_bounds(point_objects, points, points, len(rows))
-        kept = np.arange(len(points))
-        if rng.random() < rates.coarse:
-            kept = np.unique(voxel_of(points, rng.uniform(*rates.coarse_voxels)), return_index=True)[1]
-        elif rng.random() < rates.sparse:
-            kept = kept[rng.random(len(kept)) < rng.uniform(*rates.sparse_shares)]
-        if rng.random() < rates.no_floor and not on_floor.all():
-            kept = kept[~on_floor[kept]]
-        points = points[kept] + rng.normal(
-            0, rng.uniform(*rates.noise_spreads) * (rng.random() < rates.noisy), (len(kept), 3)
-        )
-        colors = None if scan.cloud.colors is None or rng.random() < rates.no_color else scan.cloud.colors[kept]
-        surface = Surface.from_cloud(Cloud(points, colors))
-        patches, patch_of = Patches.from_surface(surface)
-        votes = np.bincount(
-            patch_of[surface.sample_of] * len(rows) + point_objects[kept], minlength=len(patches) * len(rows)
-        )
-        unowned = int(rows[0] < 0)
-        owners = votes.reshape(len(patches), -1).argmax(axis=1) - unowned
-        return cls(patches, owners, lows[unowned:], highs[unowned:], names[rows[unowned:]])
+    def from_scan(cls, scan: Scan, coarseness: Sequence[float]) -> list[Self]:
+        """A scan whose floor is at zero, cut into patches of each coarseness."""
+        surface = Surface.from_cloud(scan.cloud)
+        lows, highs = bounds(scan.rows)
+        names = np.array([usual_name(row["label"]) for row in scan.rows], dtype=str)
+        examples = []
+        for patches, patch_of in Patches.from_surface(surface, coarseness):
+            pairs = patch_of[surface.sample_of] * (len(names) + 1) + scan.point_rows + 1
+            votes = np.bincount(pairs, minlength=len(patches) * (len(names) + 1)).reshape(len(patches), -1)
+            examples.append(cls(patches, votes.argmax(axis=1) - 1, lows, highs, names, np.ones(len(patches), bool)))
+        return examples
 
     @classmethod
     def side_by_side(cls, examples: Sequence[Self]) -> Self:
@@ -132,7 +104,8 @@ class Example:
             patch_count, object_count = patch_count + len(moved), object_count + len(example.names)
         joined = Patches(*(np.concatenate([getattr(part, f.name) for part in patches]) for f in fields(Patches)))
         names = np.concatenate([example.names for example in examples])
-        return cls(joined, np.concatenate(owners), np.concatenate(lows), np.concatenate(highs), names)
+        is_judged = np.concatenate([example.is_judged for example in examples])
+        return cls(joined, np.concatenate(owners), np.concatenate(lows), np.concatenate(highs), names, is_judged)
 
     def padded(self, multiple: int) -> Self:
         """The example with specks that touch nothing and belong to nothing, up to a multiple of so many patches."""
@@ -142,7 +115,8 @@ class Example:
         arrays["areas"][count:] = 1e-5
         for name in ("centers", "lows", "highs", "sheet_lows", "sheet_highs"):
             arrays[name][count:, 1] += _ROOM_PITCH
-        return replace(self, patches=Patches(**arrays), owners=np.r_[self.owners, np.full(extra, -1)])
+        owners, is_judged = np.pad(self.owners, (0, extra), constant_values=-1), np.pad(self.is_judged, (0, extra))
+        return replace(self, patches=Patches(**arrays), owners=owners, is_judged=is_judged)
 
     def varied(self, rates: PatchAugmentation, rng: np.random.Generator) -> Self:
         """The example turned, mirrored, stretched and lit anew."""
@@ -182,30 +156,34 @@ class PatchSamples:
         return [Example.side_by_side(rooms).padded(_PATCH_MULTIPLE)]
 
 
-def floor_height(scan: Scan) -> float:
-    """The height of a scan's floor, or of its lowest points where none is labelled."""
-    on_floor = scan.labelled("floor")
-    heights = scan.cloud.points[:, 2]
-    return float(np.median(heights[on_floor]) if on_floor.any() else np.quantile(heights, 0.005))
-
-
-def cached_examples(
-    path: Path, rows: list[Row], variants: int, sensors: SensorAugmentation, cache: Path
-) -> list[Example]:
-    """Some variants of a scan, which depend on its content alone."""
-    digest = hashlib.sha256(
-        path.read_bytes() + json.dumps([rows, astuple(sensors), FORMAT_VERSION]).encode()
-    ).hexdigest()[:24]
-    files = [cache / f"{digest}-{variant}.npz" for variant in range(variants)]
-    if missing := [variant for variant, file in enumerate(files) if not file.exists()]:
+def cached_examples(source: ScanFile, variants: int, recipe: PatchSampling, cache: Path) -> list[Example]:
+    """Some variants of a scan, each through some sensor. They depend on its content alone."""
+    settings = json.dumps([source.rows, astuple(recipe.sensors), recipe.coarseness, FORMAT_VERSION])
+    digest = hashlib.sha256(source.path.read_bytes() + settings.encode()).hexdigest()[:24]
+    cuts = range(len(recipe.coarseness))
+    files = [[cache / f"{digest}-{variant}-{cut}.npz" for cut in cuts] for variant in range(variants)]
+    if missing := [variant for variant, own in enumerate(files) if not own[-1].exists()]:
         cache.mkdir(parents=True, exist_ok=True)
-        scan = Scan.read(path, rows).levelled()
+        scan = source.read()
         for variant in missing:
-            arrays = vars(Example.from_scan(scan, sensors, np.random.default_rng([int(digest, 16), variant]))).copy()
-            draft = files[variant].with_suffix(f".draft{os.getpid()}.npz")
-            np.savez(draft, **vars(arrays.pop("patches")), **{f"true_{name}": a for name, a in arrays.items()})
-            draft.replace(files[variant])
-    return [_load(file) for file in files]
+            rng = np.random.default_rng([int(digest, 16), variant])
+            seen = rescanned(scan, recipe.sensors.any_sensor(rng), recipe.sensors, rng)
+            examples = Example.from_scan(seen, np.exp(rng.uniform(*np.log(recipe.coarseness).T)).tolist())
+            for file, example in zip(files[variant], examples, strict=True):
+                _save(file, _as_far_as_labelled(example, source))
+    return [_load(file) for own in files for file in own]
+
+
+def _as_far_as_labelled(example: Example, source: ScanFile) -> Example:
+    names = np.array([name if source.says_what_it_is(name) else "" for name in example.names], dtype=str)
+    return replace(example, names=names, is_judged=(example.owners >= 0) | (not source.is_partly_labelled))
+
+
+def _save(file: Path, example: Example) -> None:
+    arrays = vars(example).copy()
+    draft = file.with_suffix(f".draft{os.getpid()}.npz")
+    np.savez(draft, **vars(arrays.pop("patches")), **{f"true_{name}": array for name, array in arrays.items()})
+    draft.replace(file)
 
 
 def _load(file: Path) -> Example:

@@ -35,7 +35,9 @@ class Perceiver:
 
     def __call__(self, scan: LabelledScan, rng: random.Random) -> NoisyTable:
         (perception,) = rng.choices(self._mix, [each.share for each in self._mix])
-        if perception.kind == "exact" or scan.scan_id not in self._corpus.rooms:
+        if perception.kind == "scanned" and scan.scan_id in self._corpus.detections:
+            return NoisyTable(self._corpus.detections[scan.scan_id], has_rough_boxes=True, is_scanned=True)
+        if perception.kind in ("exact", "scanned") or scan.scan_id not in self._corpus.rooms:
             return NoisyTable.exact(scan)
         key = scan.scan_id, perception, rng.randrange(perception.versions)
         if key not in self._tables:

@@ -177,8 +177,10 @@ class PointSamples:
 def as_served(scan: Scan) -> KeptPoints:
     """The points that serving keeps of a scan, in the scan's frame. They lie more evenly than a mesh's vertices."""
     try:
-        frame, thinned = upright_cloud(scan.cloud, FrameOptions("z", "m"))
+        upright = upright_cloud(scan.cloud, FrameOptions("z", "m"))
     except InvalidInput:  # Too little of a room: serving takes its frame from the boxes, and thins nothing.
         return KeptPoints.of(scan.cloud, scan.point_rows)
-    rows = KDTree(scan.cloud.points).query(frame.points_to_caller(thinned.points))[1]
-    return KeptPoints.of(scan.cloud.take(rows), scan.point_rows[rows])
+    points = upright.frame.points_to_caller(upright.cloud.points)
+    return KeptPoints.of(
+        replace(upright.cloud, points=points), scan.point_rows[KDTree(scan.cloud.points).query(points)[1]]
+    )

@@ -29,6 +29,8 @@ from vantage3d_training.samples.targets import TableTargets, ViewpointTargets, w
 
 Sample = tuple[Inputs, TableTargets[NDArray[Any]]]
 
+_LEAST_RELEVANCE = 0.05
+
 
 @dataclass(frozen=True)
 class Augmentation:
@@ -72,7 +74,8 @@ class SampleBuilder:
         if said.target is not None and said.target not in table.source_rows:
             return None
         kind = "" if said.target is None else said.scan.names[said.target]
-        if kind and rng.random() < self.augmentation.absent_target and kind.split()[-1] in said.text.lower():
+        may_go = kind and not seen.is_scanned  # its second readings would stay
+        if may_go and rng.random() < self.augmentation.absent_target and kind.split()[-1] in said.text.lower():
             table = _without_kind(table, said.scan.names, kind)
             said = replace(said, target=None)
         if not len(table):
@@ -92,6 +95,8 @@ class SampleBuilder:
         if size.is_expanded and by_llm is None:
             texts = expand(texts[0])
         objects = ObjectFeatures.of(table)
+        if seen.is_scanned and not self._would_be_read(objects, texts[0], said):
+            return None
         objects = objects.take(self._rows_to_read(objects, texts[0], said, size.most_objects - bool(speaker), noise))
         inputs = self.featurizer(objects, texts, speaker)
         return inputs, self._targets(said, worded._replace(text=texts[0]), objects, inputs, seen, mirror)
@@ -160,6 +165,11 @@ class SampleBuilder:
             for row, luck in zip(table.source_rows.tolist(), noise.random(len(table)).tolist(), strict=True)
         ]
         return table.take(np.flatnonzero(kept))
+
+    def _would_be_read(self, objects: ObjectFeatures, text: str, said: Utterance) -> bool:
+        """A wholly misnamed target is on no shortlist. Here it would give itself away as the odd one out."""
+        own = objects.take(np.flatnonzero(objects.table.source_rows == said.target))
+        return not len(own) or relevance(self.featurizer.lexicon, own, text)[0] > _LEAST_RELEVANCE
 
     def _rows_to_read(
         self, objects: ObjectFeatures, text: str, said: Utterance, most: int, noise: np.random.Generator

@@ -66,8 +66,11 @@ class Layout:
         centers, sizes = np.hsplit(objects.boxes.astype(float), 2)
         given = objects.table.sizes
         sides = np.column_stack([given[:, :2].max(axis=1), given[:, :2].min(axis=1), given[:, 2]]).clip(min=1e-3)
-        floors = _floors(centers, sizes, is_structure)
-        storeys = _storeys_at(floors, centers[:, 2] - sizes[:, 2] / 2)
+        floors = objects.table.known_floors
+        storeys: Ints = np.searchsorted(floors, objects.table.floors)
+        if not len(floors):
+            floors = _floors(centers, sizes, is_structure)
+            storeys = _storeys_at(floors, centers[:, 2] - sizes[:, 2] / 2)
         rooms = np.unique(room_names * len(floors) + storeys, return_inverse=True)[1]
         bounds = np.full((rooms.max() + 1, 4), -np.inf)
         np.maximum.at(bounds, rooms, _reaches(centers, sizes))

@@ -1,5 +1,6 @@
 """The detector's exported networks, averaged over turned and mirrored views of a room."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,9 +16,9 @@ from vantage3d.scene.detection.proposals import Links, Proposals
 from vantage3d.scene.table import STRUCTURE
 
 PATCH_NETWORK, PROPOSAL_NETWORK = "patches.onnx", "proposals.onnx"
-_VIEWS = [
+VIEWS = [
     np.array([[*x, 0], [*y, 0], [0, 0, 1]], np.float32)
-    for x, y in [((1, 0), (0, 1)), ((-1, 0), (0, -1)), ((0, 1), (1, 0)), ((0, -1), (-1, 0))]
+    for x, y in [((1, 0), (0, 1)), ((0, -1), (-1, 0)), ((-1, 0), (0, -1)), ((0, 1), (1, 0))]
 ]
 """Each is its own inverse."""
 _WEIGHT_OF_PARTS = 0.4
@@ -34,8 +35,9 @@ class PatchPredictions:
     links: Links
     votes: Floats
     """`(patches, 6)` the bounds of the object that each patch believes itself part of."""
+    axes: Sequence[Floats]
     views: list[dict[str, NDArray[Any]]]
-    """The network's inputs and outputs in each view."""
+    """The network's inputs and outputs along each of `axes`."""
 
     @property
     def structure(self) -> Floats:
@@ -63,20 +65,20 @@ class Networks:
         self._patches = open_network(entry, PATCH_NETWORK, device=device, threads=threads)
         self._proposals = open_network(entry, PROPOSAL_NETWORK, device=device, threads=threads)
 
-    def read_patches(self, patches: Patches) -> PatchPredictions:
-        inputs = [patches.moved(axes).network_inputs() for axes in _VIEWS]
+    def read_patches(self, patches: Patches, axes: Sequence[Floats]) -> PatchPredictions:
+        inputs = [patches.moved(each).network_inputs() for each in axes]
         views = [given | self._patches(given) for given in inputs]
         labels = np.mean([softmax(view.pop("patch_labels"), axis=1) for view in views], axis=0)
         affinities = np.mean([expit(view["affinities"]) for view in views], axis=0)
-        turned_back = zip(_VIEWS, (np.hsplit(view["votes"], 2) for view in views), strict=True)
-        votes = np.mean([np.hstack(moved_bounds(lows, highs, axes)) for axes, (lows, highs) in turned_back], axis=0)
-        return PatchPredictions(patches, labels, Links.from_affinities(patches, affinities), votes, views)
+        turned_back = zip(axes, (np.hsplit(view["votes"], 2) for view in views), strict=True)
+        votes = np.mean([np.hstack(moved_bounds(lows, highs, each)) for each, (lows, highs) in turned_back], axis=0)
+        return PatchPredictions(patches, labels, Links.from_affinities(patches, affinities), votes, axes, views)
 
     def score_proposals(self, predicted: PatchPredictions, proposals: Proposals) -> ProposalPredictions:
         """For one or more proposals."""
         given = proposals.network_inputs(predicted.patches, predicted.links)
         scores, labels, bounds = [], [], []
-        for axes, view in zip(_VIEWS, predicted.views, strict=True):
+        for axes, view in zip(predicted.axes, predicted.views, strict=True):
             turned = np.hstack(moved_bounds(proposals.lows, proposals.highs, axes), dtype=np.float32)
             outputs = self._proposals(view | given | {"bounds": turned})
             scores.append(expit(outputs["qualities"]).mean(axis=1))

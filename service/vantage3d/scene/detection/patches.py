@@ -1,5 +1,6 @@
 """Patches: small pieces of surface, each of one direction and colour, that seldom straddle two objects."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -18,6 +19,8 @@ NEIGHBOURS = 10
 """At each of three ranges."""
 _POSITION_WEIGHT, _COLOR_WEIGHT, _STEP_WEIGHT = 0.6, 2.1, 300.0
 _MERGE_LIMITS = 0.005 * np.array([0.03, 0.06, 0.12, 0.25, 0.4, 0.6, 0.8, 1, 1, 1, 1])
+_SHARED_ROUNDS = 3
+_ABSORBING_ROUNDS = 3
 _LEAST_AREA = 0.003
 _TIDYINGS = 2
 _FROBENIUS = np.sqrt(np.array([0.5, 0.5, 0.5, 1, 1, 1], np.float32))
@@ -53,10 +56,20 @@ class Patches:
         return len(self.areas)
 
     @classmethod
-    def from_surface(cls, surface: Surface) -> tuple[Self, Ints]:
-        """The patches of a surface, and the patch of each of its samples."""
+    def from_surface(cls, surface: Surface, coarseness: Sequence[float] = (1,)) -> list[tuple[Self, Ints]]:
+        """For each coarseness, the patches of a surface and the patch of each of its samples.
+
+        The first rounds of merging, which take most of the time, are shared.
+        """
         features = _features(surface)
-        patch_of = _tidied(surface, features, _segment(surface, features))
+        seeds = _Segments.of(surface, features).merged(_MERGE_LIMITS[:_SHARED_ROUNDS], absorbs=0)
+        cuts = [
+            seeds.merged(factor * _MERGE_LIMITS[_SHARED_ROUNDS:], absorbs=_ABSORBING_ROUNDS) for factor in coarseness
+        ]
+        return [cls._measured(surface, _tidied(surface, features, cut.patch_of)) for cut in cuts]
+
+    @classmethod
+    def _measured(cls, surface: Surface, patch_of: Ints) -> tuple[Self, Ints]:
         first, second, borders = _borders(surface, patch_of)
         count = int(patch_of.max()) + 1
         areas = np.bincount(patch_of, surface.areas).astype(np.float32)
@@ -132,23 +145,36 @@ def _borders(surface: Surface, patch_of: Ints) -> tuple[Ints, Ints, Floats]:
     return contract(first, second, np.ones((len(first), 1), np.float32))
 
 
-def _segment(surface: Surface, features: Floats) -> Ints:
-    """Each sample's patch by Ward's agglomeration, weighted by area so that density does not matter."""
-    count, means, areas = len(features), features, surface.areas
-    patch_of: Ints = np.arange(count)
-    first, second, borders = _borders(surface, patch_of)
-    for step, limit in enumerate(_MERGE_LIMITS):
-        weights = 1 / (1 / areas[first] + 1 / areas[second])
-        costs = weights * _unlikeness(means.take(first, axis=0), means.take(second, axis=0))
-        allowed = costs < limit
-        if step >= len(_MERGE_LIMITS) - 3:
-            allowed |= np.minimum(areas[first], areas[second]) < _LEAST_AREA
-        groups = merge_cheapest(first[allowed], second[allowed], costs[allowed], count, followers=True)
-        count = int(groups.max()) + 1
-        sums, areas = group_sums(groups, means * areas[:, None], count), np.bincount(groups, areas).astype(np.float32)
-        means, patch_of = sums / areas[:, None], groups[patch_of]
-        first, second, borders = contract(groups[first], groups[second], borders)
-    return patch_of
+@dataclass(frozen=True)
+class _Segments:
+    """A stage of Ward's agglomeration, which is weighted by area so that density does not matter."""
+
+    patch_of: Ints
+    means: Floats
+    areas: Floats
+    borders: tuple[Ints, Ints, Floats]
+
+    @classmethod
+    def of(cls, surface: Surface, features: Floats) -> Self:
+        """Each sample on its own."""
+        samples = np.arange(len(features))
+        return cls(samples, features, surface.areas, _borders(surface, samples))
+
+    def merged(self, limits: Floats, *, absorbs: int) -> Self:
+        """After a round for each limit on the cost. In the last `absorbs` of them, specks merge at any cost."""
+        patch_of, means, areas, (first, second, borders) = self.patch_of, self.means, self.areas, self.borders
+        for step, limit in enumerate(limits):
+            weights = 1 / (1 / areas[first] + 1 / areas[second])
+            costs = weights * _unlikeness(means.take(first, axis=0), means.take(second, axis=0))
+            allowed = costs < limit
+            if step >= len(limits) - absorbs:
+                allowed |= np.minimum(areas[first], areas[second]) < _LEAST_AREA
+            groups = merge_cheapest(first[allowed], second[allowed], costs[allowed], len(areas), followers=True)
+            sums = group_sums(groups, means * areas[:, None], int(groups.max()) + 1)
+            areas = np.bincount(groups, areas).astype(np.float32)
+            means, patch_of = sums / areas[:, None], groups[patch_of]
+            first, second, borders = contract(groups[first], groups[second], borders)
+        return type(self)(patch_of, means, areas, (first, second, borders))
 
 
 def _tidied(surface: Surface, features: Floats, patch_of: Ints) -> Ints:

@@ -35,6 +35,11 @@ class Standing:
     def height(self) -> float:
         return float(self.high[2] - self.low[2])
 
+    @property
+    def headroom(self) -> float:
+        """From the floor to the top. Where the floor is the top, it is a little more than nothing."""
+        return max(float(self.high[2]) - self.floor, 0.05 * self.height)
+
     @cached_property
     def shares(self) -> Floats:
         """Each patch's share of all the surface."""

@@ -1,4 +1,4 @@
-"""A sample of a cloud's surfaces, without its strays. Nothing here depends on the cloud's pose or scale."""
+"""A sample of a cloud's surfaces, without its strays. Nothing here depends on the cloud's order, pose or scale."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,6 +11,9 @@ from scipy.spatial import KDTree
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Bools, Floats, Ints
+from vantage3d.geometry.hashing import hashed, uniform
+from vantage3d.geometry.own_axes import OwnAxes
+from vantage3d.scene.orientation.sampling import sample
 
 _FEWEST_POINTS = 200
 _SAMPLE_POINTS = 24_000
@@ -36,6 +39,9 @@ class Survey:
         """The same patches in the coordinates of three orthogonal unit rows."""
         return replace(self, points=self.points @ axes.T, normals=self.normals @ axes.T)
 
+    def take(self, rows: Ints | Bools | slice) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
     def span(self, axis: int, tail: float = 0.005) -> tuple[float, float]:
         """The lowest and highest coordinate, but for a share of the surface at each end."""
         low, high = np.quantile(self.points[:, axis], [tail, 1 - tail], weights=self.areas, method="inverted_cdf")
@@ -46,51 +52,43 @@ def no_room(cause: str) -> InvalidInput:
     return InvalidInput(f"The cloud does not look like a room: {cause}.", code="not_a_room")
 
 
-def survey_surfaces(cloud: Cloud) -> Survey:
+def survey_surfaces(cloud: Cloud, own: OwnAxes) -> Survey:
     """Survey a cloud, in its own coordinates."""
-    survey = _survey(cloud, _distinct_rows(cloud.points, _SAMPLE_POINTS))
+    survey = _survey(sample(cloud, own, _SAMPLE_POINTS))
     broad = np.quantile(survey.areas, 0.5, weights=survey.areas, method="inverted_cdf")
     if broad < 2.5 * np.median(survey.areas):
         return survey
     # Most of a tripod scanner's points lie at its feet. Sample again, evenly over the surfaces that were found.
-    pool = _distinct_rows(cloud.points, 10 * _SAMPLE_POINTS)
-    gaps, nearest = KDTree(survey.points).query(cloud.points[pool], distance_upper_bound=30 * np.sqrt(broad))
+    pool = sample(cloud, own, 10 * _SAMPLE_POINTS)
+    gaps, nearest = KDTree(survey.points).query(pool.points, distance_upper_bound=30 * np.sqrt(broad))
     areas = np.append(survey.areas, 0)[nearest]
     probabilities = np.where(gaps < 8 * np.sqrt(areas), areas / broad, 0)
-    draws = np.random.default_rng(0).random(len(pool))
+    draws = uniform(hashed(own.draws(pool.points)[:, None]))
     rows = np.flatnonzero(draws < probabilities)
-    return _survey(cloud, pool[np.sort(rows[np.argsort(draws[rows] / probabilities[rows])[:_SAMPLE_POINTS]])])
+    return _survey(pool.take(np.sort(rows[np.argsort(draws[rows] / probabilities[rows])[:_SAMPLE_POINTS]])))
 
 
-def _survey(cloud: Cloud, rows: Ints) -> Survey:
-    sample = cloud.points[rows].astype(np.float64)
-    if len(sample) < _FEWEST_POINTS:
-        raise no_room(f"it has only {len(sample)} distinct points, and a room takes {_FEWEST_POINTS} or more")
-    distances, neighbours = KDTree(sample, balanced_tree=False).query(sample, _NEIGHBOURS)
+def _survey(cloud: Cloud) -> Survey:
+    points = cloud.points
+    if len(points) < _FEWEST_POINTS:
+        raise no_room(f"it has only {len(points)} distinct points, and a room takes {_FEWEST_POINTS} or more")
+    distances, neighbours = KDTree(points, balanced_tree=False).query(points, _NEIGHBOURS)
     radii = distances[:, -1]
     usual = np.median(radii)
     if usual == 0:
         raise no_room("its points are too close together to measure")
-    patches = (sample[neighbours] - sample[:, None]) / usual
+    patches = (points[neighbours] - points[:, None]) / usual
     patches -= patches.mean(axis=1, keepdims=True)
     spreads, directions = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)
     flatness = (1 - 3 * spreads[:, 0] / np.maximum(spreads[:, 1], 1e-9)).clip(0, 1) * (spreads[:, 1] > 1e-6)
     # A sparse patch is a far wall if it is flat, and noise if it is not.
     is_surface = radii < np.minimum(usual * np.where(flatness > 0.8, 15, 3), 2.5 * np.median(radii[neighbours], axis=1))
-    kept = _belongs_to_room(sample, is_surface, distances, neighbours)
+    kept = _belongs_to_room(points, is_surface, distances, neighbours)
     if np.count_nonzero(kept) < _FEWEST_POINTS // 2:
         raise no_room("its points make no surfaces")
     areas = np.pi * np.minimum(radii, usual * (1.3 + 4 * flatness**4)) ** 2 / _NEIGHBOURS
-    lightness = np.zeros(len(rows)) if cloud.colors is None else cloud.colors[rows].mean(axis=1) / 255
-    return Survey(sample[kept], directions[kept, :, 0], areas[kept], flatness[kept], lightness[kept])
-
-
-def _distinct_rows(points: Floats, count: int) -> Ints:
-    """Points chosen by their place in the file alone. Depth cameras write each missed pixel as the same point."""
-    rows = np.random.default_rng(0).choice(len(points), min(len(points), 2 * count), replace=False)
-    sample = np.ascontiguousarray(points[rows], dtype=np.float64)
-    _, firsts = np.unique(sample.view("V24"), return_index=True)
-    return rows[np.sort(firsts)[:count]]
+    lightness = np.zeros(len(points)) if cloud.colors is None else cloud.colors.mean(axis=1) / 255
+    return Survey(points[kept], directions[kept, :, 0], areas[kept], flatness[kept], lightness[kept])
 
 
 def _belongs_to_room(points: Floats, is_surface: Bools, distances: Floats, neighbours: Ints) -> Bools:

@@ -11,16 +11,15 @@ from vantage3d.geometry.upright import hull_sizes
 from vantage3d.scene.detector import Detector, DetectorCalibration
 from vantage3d_training.data.scans import Scan
 from vantage3d_training.evaluation.detection_scores import ScanResult
-from vantage3d_training.samples.patches import floor_height
 
 
 def calibrate(detector: Detector, scans: Sequence[Scan]) -> DetectorCalibration:
     """The calibration under which an uncalibrated detector's hits and names on unseen scans are likeliest."""
     scores, hits, probabilities, right = [], [], [], []
     for scan in scans:
-        floor = np.array([0, 0, floor_height(scan)])
+        floor = np.array([0, 0, scan.floor_height])
         found = detector.detect(Cloud(scan.cloud.points - floor, scan.cloud.colors))
-        table = found.objects
+        table = found.objects.take(np.flatnonzero(~found.objects.is_reserve))
         result = ScanResult(
             table.centers + floor, hull_sizes(table.sizes, table.yaws), table.confidences, [], scan.rows
         )

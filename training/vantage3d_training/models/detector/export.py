@@ -17,21 +17,22 @@ from vantage3d_training.engine.checkpoints import Checkpoint
 from vantage3d_training.export.exportable import Exportable, Tensors
 from vantage3d_training.export.forms import Networks
 from vantage3d_training.export.to_onnx import load_weights
-from vantage3d_training.models.detector.network import DetectorConfig, DetectorNetworks, PatchOutputs, ProposalOutputs
+from vantage3d_training.models.detector.network import DetectorNetworks, PatchOutputs, ProposalOutputs, config_of
 
 _PER_PROPOSAL = ("members", "bounds", "cohesion", *ProposalOutputs._fields)
+_FOR_TRAINING = ("first_votes",)
 _EXAMPLE_SIZES = ((3000, 7), (9000, 40), (30, 1))
 """Points, and groups of their patches."""
 
 
 def from_checkpoint(checkpoint: Checkpoint) -> DetectorNetworks:
-    networks = DetectorNetworks(DetectorConfig(**checkpoint.info.config["network"]))
+    networks = DetectorNetworks(config_of(checkpoint.info.config))
     networks.load_state_dict(checkpoint.network_weights)
     return networks.eval()
 
 
 def rebuild(entry: Entry) -> DetectorNetworks:
-    networks = DetectorNetworks(DetectorConfig(**entry.manifest.config["network"]))
+    networks = DetectorNetworks(config_of(entry.manifest.config))
     load_weights(networks.patches, entry, PATCH_NETWORK)
     load_weights(networks.proposals, entry, PROPOSAL_NETWORK)
     return networks.eval()
@@ -49,7 +50,11 @@ def _exportable(network: nn.Module, examples: Sequence[Tensors]) -> Exportable:
     names = inspect.signature(network.forward).parameters
     own = [{name: example[name] for name in names} for example in examples]
     axes = {name: ["proposals" if name in _PER_PROPOSAL else "patches"] for name in (*examples[0], *_PER_PROPOSAL)}
-    return Exportable(network, lambda tensors: network(**tensors)._asdict(), own, axes, axes)
+
+    def run(tensors: Tensors) -> Tensors:
+        return {name: each for name, each in network(**tensors)._asdict().items() if name not in _FOR_TRAINING}
+
+    return Exportable(network, run, own, axes, axes)
 
 
 def _example(networks: DetectorNetworks, points: int, groups: int) -> dict[str, Tensor]:
@@ -58,7 +63,7 @@ def _example(networks: DetectorNetworks, points: int, groups: int) -> dict[str, 
     plan = rng.uniform(0, np.sqrt(points) / 25, (points, 2))
     heights = np.abs(np.sin(3 * plan).sum(axis=1))
     cloud = Cloud(np.column_stack([plan, heights]), rng.integers(0, 255, (points, 3), np.uint8))
-    patches, _ = Patches.from_surface(Surface.from_cloud(cloud))
+    ((patches, _),) = Patches.from_surface(Surface.from_cloud(cloud))
     inputs = {name: torch.from_numpy(array) for name, array in patches.network_inputs().items()}
     with torch.no_grad():
         outputs: PatchOutputs = networks.patches(**inputs)

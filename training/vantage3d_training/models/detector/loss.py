@@ -16,6 +16,8 @@ from vantage3d_training.models.detector.recipe import DetectorRecipe
 from vantage3d_training.samples.patches import Example
 
 _UNKNOWN = -100
+_GUESSED = 0.12
+"""The most IoU that a proposal is credited with for refining its box."""
 
 
 def detector_losses(
@@ -35,10 +37,11 @@ def detector_losses(
     found = Proposals.from_beliefs(batch.patches, links, patches.votes.detach().cpu().numpy(), structure)
     is_object = ~np.isin(batch.names, STRUCTURE)
     owned = np.flatnonzero(np.r_[is_object, False][batch.owners])
-    objects, groups = np.unique(batch.owners[owned], return_inverse=True)
+    objects = np.unique(batch.owners[owned])
     if len(found):  # as many as round the count, so that few shapes occur
         found = found.take(np.resize(rng.permutation(len(found)), recipe.proposals + -len(objects) % 64))
-    members = vstack([found.members, membership(groups, owned, len(objects), len(batch.patches))], format="csr")
+    true_groups = membership(batch.owners[owned], owned, len(batch.names), len(batch.patches))
+    members = vstack([found.members, true_groups[objects]], format="csr")
     losses = _patch_losses(patches, batch, truth["labels"], truth["bounds"], is_object)
     if not len(objects):
         return losses
@@ -49,11 +52,20 @@ def detector_losses(
     )
 
     bounds, true_labels = (truth[name][torch.from_numpy(is_object)] for name in ("bounds", "labels"))
-    fits, matches = bounds_iou(given["bounds"][:, None], bounds[None]).max(dim=1)
-    ious = bounds_iou(refined.detach(), bounds[matches], slack=0)
+    areas = members @ batch.patches.areas
+    shared = (members.multiply(batch.patches.areas) @ true_groups[np.flatnonzero(is_object)].T).toarray()
+    arrays = {
+        "surface_ious": shared / (areas[:, None] + (true_groups @ batch.patches.areas)[is_object] - shared),
+        "is_judged": members @ (batch.patches.areas * batch.is_judged) > areas / 2,
+    }
+    truth = _tensors(arrays, device)
+    all_fits = torch.maximum(bounds_iou(given["bounds"][:, None], bounds[None]), truth["surface_ious"])
+    fits, matches = all_fits.max(dim=1)
+    # A chair's leg that guesses the whole chair's box is not as good as the chair.
+    ious = bounds_iou(refined.detach()[:, None], bounds[None], slack=0).minimum(all_fits + _GUESSED).amax(dim=1)
     targets = torch.stack([((ious - 0.25) / 0.03).sigmoid(), ((ious - 0.5) / 0.03).sigmoid(), ious], dim=-1)
     # True groups teach names alone: they are better than any that will be scored.
-    is_found = (torch.arange(len(proposals), device=device) < len(found)).float()
+    is_found = ((torch.arange(len(proposals), device=device) < len(found)) & truth["is_judged"]).float()
     near = (fits > 0.2) * fits / torch.bincount(matches[fits > 0.2], minlength=len(bounds))[matches].clamp(min=1).sqrt()
     misnamed = cross_entropy(names, true_labels[matches], reduction="none", label_smoothing=recipe.label_smoothing)
     return losses | {
@@ -93,6 +105,7 @@ def _patch_losses(
         "label": _mean(mislabelled, truth["weights"]),
         "structure": _mean(mistaken, truth["weights"]),
         "vote_iou": _mean(1 - bounds_iou(outputs.votes, goal), truth["object_weights"]),
+        "first_vote_iou": _mean(1 - bounds_iou(outputs.first_votes, goal), truth["object_weights"]),
         "vote_offset": _mean(strays, truth["object_weights"]),
         "affinity": _mean(unlinked, truth["pair_weights"]),
     }

@@ -1,10 +1,12 @@
 """The detector's two networks. Both look only at neighbours, so their cost is linear in the size of a scan."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from jaxtyping import Float, Int
+from pydantic import TypeAdapter
 from torch import Tensor, nn
 
 from vantage3d.scene.detection.proposals import LINKED_RANGES
@@ -24,6 +26,15 @@ class DetectorConfig:
     """Of the encoded geometry of a pair of patches."""
     ranges: tuple[int, ...] = (0, 1, 0, 2, 1, 0, 2, 1)
     """The range of neighbours that each block reads."""
+    first_vote_after: int | None = None
+    """Patches vote after so many blocks too, and the later blocks see which neighbours agree."""
+    completes_boxes: bool = False
+    """A box may reach out to what its patches vote for: a table's top stands for the legs that a sensor lost."""
+
+
+def config_of(stored: Mapping[str, Any]) -> DetectorConfig:
+    """That of a checkpoint's or a manifest's `config`."""
+    return TypeAdapter(DetectorConfig).validate_python(stored["network"])
 
 
 class PatchOutputs(NamedTuple):
@@ -34,6 +45,8 @@ class PatchOutputs(NamedTuple):
     """The bounds of the object that each patch believes itself part of."""
     affinities: Float[Tensor, "n ranges k"]
     """Logits that a patch and its neighbour are of one object."""
+    first_votes: Float[Tensor, "n 6"]
+    """The votes themselves where there are no earlier ones."""
 
 
 class ProposalOutputs(NamedTuple):
@@ -109,6 +122,10 @@ class PatchNetwork(nn.Module):
         self.link_pair = nn.Linear(config.pair_width, config.pair_width, bias=False)
         self.link_agreement = nn.Parameter(0.2 * torch.randn(config.pair_width))
         self.link = nn.Linear(config.pair_width, 1)
+        self.first_vote_after = config.first_vote_after
+        if config.first_vote_after is not None:
+            self.first_vote = nn.Sequential(nn.LayerNorm(config.width), nn.Linear(config.width, 6))
+            self.embed_votes = nn.Linear(3, config.pair_width)
 
     def forward(
         self,
@@ -145,15 +162,20 @@ class PatchNetwork(nn.Module):
             embed(_pair_features(places, neighbours[:, scale_index], contacts * (scale_index == 0))).relu_()
             for scale_index, embed in enumerate(self.embed_pairs)
         ]
-        for block, scale_index in zip(self.blocks, self.ranges, strict=True):
+        first_votes = None
+        for depth, (block, scale_index) in enumerate(zip(self.blocks, self.ranges, strict=True)):
+            if depth == self.first_vote_after:
+                first_votes = _box_around(centers, self.first_vote(states))
+                agreements = self.embed_votes(_agreements(first_votes.detach(), centers, neighbours))
+                pairs = [own + agreements[:, index] for index, own in enumerate(pairs)]
             states = block(states, neighbours[:, scale_index], pairs[scale_index])
         states = self.norm(states)
-        margins = 0.3 * self.vote(states).float().clamp(-8.0, 3.0).exp()
-        votes = torch.cat([centers - margins[:, :3], centers + margins[:, 3:]], dim=-1)
+        votes = _box_around(centers, self.vote(states))
         affinities = [
             self._affinities(states, votes.detach(), neighbours[:, r], pairs[r]) for r in range(LINKED_RANGES)
         ]
-        return PatchOutputs(states, self.label(states).float(), votes, torch.stack(affinities, dim=1).float())
+        labels, linked = self.label(states).float(), torch.stack(affinities, dim=1).float()
+        return PatchOutputs(states, labels, votes, linked, votes if first_votes is None else first_votes)
 
     def _affinities(self, states: Tensor, votes: Tensor, neighbours: Tensor, pairs: Tensor) -> Tensor:
         identity, sender, receiver = (part.contiguous() for part in self.link_ends(states).chunk(3, dim=-1))
@@ -164,6 +186,20 @@ class PatchNetwork(nn.Module):
             self.link_difference(difference).add_(meeting).addcmul_(agreement, self.link_agreement.to(meeting.dtype))
         )
         return self.link(hidden.relu_())[..., 0]  # type: ignore[no-any-return]
+
+
+def _box_around(centers: Tensor, logs: Tensor) -> Float[Tensor, "n 6"]:
+    margins = 0.3 * logs.float().clamp(-8.0, 3.0).exp()
+    return torch.cat([centers - margins[:, :3], centers + margins[:, 3:]], dim=-1)
+
+
+def _agreements(votes: Tensor, centers: Tensor, neighbours: Tensor) -> Float[Tensor, "n 3 k 3"]:
+    """How alike the votes of a patch and of each neighbour are, and how far each lies outside the other's."""
+    own = torch.cat([votes, centers], dim=-1)
+    mine, its = own.T[:, :, None, None], _gather(own, neighbours).permute(3, 0, 1, 2).contiguous()
+    outside = [torch.maximum(a[:3] - b[6:], b[6:] - a[3:6]).amax(dim=0) for a, b in ((mine, its), (its, mine))]
+    alike = bounds_iou(mine.permute(1, 2, 3, 0), its.permute(1, 2, 3, 0))
+    return torch.stack([3 * alike - 1, *(_squash(each, 0.05) for each in outside)], dim=-1)
 
 
 def _pair_features(places: Tensor, neighbours: Tensor, contacts: Tensor) -> Float[Tensor, "n k 16"]:
@@ -201,6 +237,7 @@ class ProposalNetwork(nn.Module):
         self.label = nn.Linear(2 * config.width, len(config.labels))
         self.refine = nn.Linear(2 * config.width, 6)
         nn.init.zeros_(self.refine.weight)
+        self.complete = nn.Linear(2 * config.width, 6) if config.completes_boxes else None
 
     def forward(
         self,
@@ -227,6 +264,8 @@ class ProposalNetwork(nn.Module):
         pooled = torch.cat([_greatest(parts), parts.mean(dim=1), self.whole(torch.cat(whole, dim=-1)).relu_()], dim=-1)
         hidden = self.trunk(self.dropout(pooled)).relu_()
         refined = bounds + 0.2 * scale * self.refine(hidden).float().clamp(-2.0, 2.0)
+        if self.complete is not None:
+            refined = refined + (self.complete(hidden).float() - 1).sigmoid() * (voted.mean(dim=1) - bounds)
         return ProposalOutputs(self.quality(hidden).float(), self.label(hidden).float(), refined)
 
 

@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,13 +14,13 @@ from torch import Tensor
 
 from vantage3d.errors import InvalidInput
 from vantage3d.scene.table import STRUCTURE
-from vantage3d_training.data.folders import RESEARCH_LICENCE, is_for_tuning, licence_of, training_scans
-from vantage3d_training.data.scans import Row
+from vantage3d_training.data.folders import RESEARCH_LICENCE, licence_of, training_scans
+from vantage3d_training.data.real_scans import ScanFile, real_scans
 from vantage3d_training.engine import distributed, loop
-from vantage3d_training.engine.checkpoints import Provenance, RunInfo
+from vantage3d_training.engine.checkpoints import Checkpoint, Provenance, RunInfo
 from vantage3d_training.engine.recipes import as_json
 from vantage3d_training.models.detector.loss import detector_losses
-from vantage3d_training.models.detector.network import DetectorConfig, DetectorNetworks
+from vantage3d_training.models.detector.network import DetectorConfig, DetectorNetworks, config_of
 from vantage3d_training.models.detector.recipe import DetectorRecipe
 from vantage3d_training.samples.loader import load_batches
 from vantage3d_training.samples.patches import Example, PatchSamples, cached_examples
@@ -59,30 +60,32 @@ def train_detector(
     `options` are those of the command that set the recipe.
     """
 
-    def examples(scans: Sequence[tuple[Path, list[Row]]], variants: int, kind: str) -> list[Example]:
-        read = partial(cached_examples, variants=variants, sensors=sampling.sensors, cache=cache or runs / "patches")
-        return [example for scan in track(scans, f"Reading {kind} scans") for example in read(*scan)] if scans else []
+    def examples(scans: Sequence[ScanFile], variants: int, kind: str) -> list[Example]:
+        read = partial(cached_examples, variants=variants, recipe=sampling, cache=cache or runs / "patches")
+        return [example for scan in track(scans, f"Reading {kind} scans") for example in read(scan)] if scans else []
 
     sampling = recipe.samples
-    all_scans = training_scans(data) if data else []
-    scans = [scan for scan in all_scans if not is_for_tuning(scan[0].stem)]
-    real = examples(
-        scans, int(np.clip(sampling.real_examples // max(len(scans), 1), 1, sampling.most_variants)), "real"
+    all_scans = [scan for scan in (real_scans(data) if data else []) if scan.is_room]
+    scans = [scan for scan in all_scans if not scan.is_held_out(recipe.fold)]
+    whole = [scan for scan in scans if not scan.is_partly_labelled]
+    variants = int(np.clip(sampling.real_examples // max(len(whole), 1), 1, sampling.most_variants))
+    real = examples(whole, variants, "real")
+    real += examples(
+        [scan for scan in scans if scan.is_partly_labelled], sampling.generated_variants, "partly labelled"
     )
-    generated = examples([scan for folder in rooms for scan in training_scans(folder)], 1, "generated")
+    made = [ScanFile(*scan) for folder in rooms for scan in training_scans(folder)]
+    generated = examples(made, sampling.generated_variants, "generated")
     if not real and not generated:
         raise InvalidInput("There is no scan to train on: none has both a table and points in scans/train/.")
-    validation = examples(
-        [scan for scan in all_scans if is_for_tuning(scan[0].stem)][:_VALIDATION_SCANS], 1, "set-aside"
-    )
-    config = DetectorConfig(_vocabulary(recipe, real, generated))
+    validation = examples([scan for scan in all_scans if scan.is_held_out(0)][:_VALIDATION_SCANS], 1, "set-aside")
+    config = _begun(runs / CHECKPOINT) or replace(recipe.network, labels=_vocabulary(recipe, real, generated))
     licences = {licence_of(folder) for folder in (data, *rooms) if folder}
     folders = " --data DATA" * bool(data) + "".join(f" --rooms {shlex.quote(folder.name)}" for folder in rooms)
     info = RunInfo(
         architecture="detector",
         provenance=Provenance(
             command=f"vantage3d train detector{folders} {options}".strip(),
-            data=f"{len(scans)} real scans and {len(generated)} generated rooms",
+            data=f"{len(scans)} real scans and {len(made)} generated rooms",
             licence=RESEARCH_LICENCE if RESEARCH_LICENCE in licences else ", ".join(sorted(licences)),
         ),
         seed=recipe.schedule.seed,
@@ -96,10 +99,16 @@ def train_detector(
     loop.fit(DetectorTask(recipe, config), recipe, batches, validation, runs / CHECKPOINT, info)
 
 
+def _begun(path: Path) -> DetectorConfig | None:
+    """The network of a run that has begun. It goes on with that, whatever the defaults are by now."""
+    return config_of(Checkpoint.read(path).info.config) if path.exists() else None
+
+
 def _vocabulary(recipe: DetectorRecipe, real: Sequence[Example], generated: Sequence[Example]) -> tuple[str, ...]:
     """The structure's labels, then the commonest others."""
     counts: Counter[str] = Counter()
     for examples, weight in ((real, 1), (generated, recipe.samples.most_variants)):  # variants repeat a scan's objects
         for example in examples:
             counts.update(example.names.tolist() * weight)
-    return STRUCTURE + tuple([name for name, _ in counts.most_common() if name not in STRUCTURE][: recipe.most_labels])
+    names = [name for name, _ in counts.most_common() if name and name not in STRUCTURE]
+    return STRUCTURE + tuple(names[: recipe.most_labels])

@@ -83,14 +83,14 @@ def train_labellers(
 
     fold_steps = max(1, round(recipe.schedule.steps * recipe.fold_steps))
     shorter = replace(recipe, schedule=replace(recipe.schedule, steps=fold_steps))
-    for fold, path in enumerate(_fold_paths(runs)):
+    for fold, path in enumerate(fold_paths(runs)):
         train(shorter, [scan for scan in scans if fold_of(scan) != fold] or scans, path)
     train(recipe, scans, runs / LABELLER.checkpoint)
 
 
 def fold_labellers(runs: Path) -> list[Labeller]:
     """For each fold of the rooms, the labeller that did not see it; none where `runs` has not trained them."""
-    paths = _fold_paths(runs)
+    paths = fold_paths(runs)
     return list(map(load_labeller, paths)) if all(path.exists() for path in paths) else []
 
 
@@ -107,5 +107,5 @@ def load_labeller(path: Path) -> Labeller:
     return Labeller(run, checkpoint.info.config["network"]["vocabulary"])
 
 
-def _fold_paths(runs: Path) -> list[Path]:
+def fold_paths(runs: Path) -> list[Path]:
     return [runs / f"labeller-fold{fold}.pt" for fold in range(FOLDS)]

@@ -9,12 +9,12 @@ from vantage3d_training.models.vppnet.recipe import VppNetWeights
 from vantage3d_training.samples.mixing import Curriculum, Mix, Phase, TableSampling
 
 _EARLY = Mix(nr3d=36, sr3d=6, scanrefer=24, generated=28, sparse_maps=3, viewpoints=3)
-_LATE = Mix(nr3d=44, sr3d=5, scanrefer=31, generated=16, sparse_maps=3, viewpoints=1)
+LATE = Mix(nr3d=44, sr3d=5, scanrefer=31, generated=16, sparse_maps=3, viewpoints=1)
 _PHASES = (
     Phase(0, Mix(generated=4, viewpoints=4), most_objects=(12,)),
     Phase(0.012, _EARLY, most_objects=(12, 14), expanded_share=0.02),
-    Phase(0.24, _LATE, most_objects=(12, 16), expanded_share=0.02),
-    Phase(0.95, _LATE, most_objects=(14, 22), expanded_share=0.1),
+    Phase(0.24, LATE, most_objects=(12, 16), expanded_share=0.02),
+    Phase(0.95, LATE, most_objects=(14, 22), expanded_share=0.1),
 )
 
 

@@ -67,7 +67,7 @@ def decode_taught(
 def with_switches(sampling: TableSampling, config: VppNetConfig, run: GrounderRun) -> TableSampling:
     """A network that is trained already needs no pretraining and no curriculum."""
     if run.start or not config.synthetic_pretraining:
-        sampling = replace(sampling, phases=sampling.phases[1:])
+        sampling = replace(sampling, phases=sampling.phases[1:] or sampling.phases)
     if run.start or not config.curriculum:
         sampling = replace(sampling, curriculum=Curriculum())
     return sampling

@@ -1,0 +1,1 @@
+"""The room prior, which tells up, scale and storeys."""

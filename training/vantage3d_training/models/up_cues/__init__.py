@@ -1,1 +1,0 @@
-"""The weights of the cues for which way is up."""
