@@ -18,7 +18,7 @@ export function buildRoom(scene, columns) {
   const floor = bounds.min.z;
   const height = bounds.max.z - floor;
   const cut = height > 2 ? Math.min(height - CEILING_DEPTH, HIGHEST_CUT) : height + CEILING_DEPTH;
-  const isShown = (point) => bounds.containsPoint(point) && point.z < floor + cut;
+  const isShown = (point) => bounds.containsPoint(point) && (scene.floors.length > 1 || point.z < floor + cut);
   // A few boxes leave no room for the speaker who stands among them.
   const outline = points ? sample(points.positions).filter(isShown) : cornersOf(bounds.clone().expandByScalar(0.5));
   const heading = headingOf(objects, bounds.getCenter(new Vector3()));
