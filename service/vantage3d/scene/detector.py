@@ -121,8 +121,9 @@ class Detector:
         labels, own_floors = list(table.labels), np.zeros(len(table))
         unnamed = np.array([not guesses for guesses in labels], bool)
         for tile in tiles(cloud.points, floors):
-            own_floors[tile.holds(table.centers)] = tile.floor
-            if len(rows := np.flatnonzero(unnamed & tile.holds(table.centers))):
+            is_own = tile.holds(table.centers)
+            own_floors[is_own] = tile.floor
+            if len(rows := np.flatnonzero(unnamed & is_own)):
                 named = self._name(_on_its_floor(cloud, tile), table.raised(-tile.floor), rows)
                 for row, guesses in zip(rows, named, strict=True):
                     labels[row] = guesses
@@ -146,7 +147,7 @@ class Detector:
         kept = select(candidates, self._calibration.score_for(_LEAST_KEPT), self._calibration.score_for(_LEAST_LISTED))
         confidences = self._calibration.confidences(kept.scores)
         guesses = self._guesses(np.log(kept.labels + 1e-12), confidences)
-        objects = _table(kept.proposals, surface, candidates.piece_of, guesses)
+        objects = _table(kept.proposals, surface, _members(candidates.piece_of), guesses)
         objects = replace(objects, confidences=confidences, is_reserve=kept.is_reserve)
         pieces = candidates.piece_of[surface.sample_of]
         reserve = np.flatnonzero(kept.is_reserve)
@@ -201,21 +202,22 @@ def _structure(predicted: PatchPredictions, patch_of: Ints, surface: Surface) ->
     named, (x, y, _) = predicted.labels.argmax(axis=1), predicted.patches.normals.T
     facing = np.rint(np.arctan2(y, x) / (np.pi / 4)) % 4
     parts = [("wall", (named == STRUCTURE.index("wall")) & (facing == eighth)) for eighth in range(4)]
+    samples = _members(patch_of)
     tables = []
     for label, among in [*parts, ("floor", named == STRUCTURE.index("floor"))]:
         (group_of,) = predicted.links.partitions(among, [0.45])
         large = np.flatnonzero(among & (np.bincount(group_of, predicted.patches.areas)[group_of] > _LEAST_STRUCTURE))
         groups, numbers = np.unique(group_of[large], return_inverse=True)
         found = Proposals.from_members(predicted.patches, membership(numbers, large, len(groups), len(among)))
-        tables.append(_table(found, surface, patch_of, (((label, 1.0),),) * len(groups)))
+        tables.append(_table(found, surface, samples, (((label, 1.0),),) * len(groups)))
     return reduce(ObjectTable.joined, tables)
 
 
-def _table(groups: Proposals, surface: Surface, member_of: Ints, labels: tuple[Guesses, ...]) -> ObjectTable:
-    """The box and colour of each group. `member_of` has the patch or piece of each sample."""
+def _table(groups: Proposals, surface: Surface, samples: csr_array, labels: tuple[Guesses, ...]) -> ObjectTable:
+    """The box and colour of each group. `samples` has the members of each patch or piece."""
     if not len(groups):
         return _NO_OBJECTS
-    members = groups.members @ _members(member_of)
+    members = groups.members @ samples
     own = np.split(members.indices, members.indptr[1:-1])
     boxes = [
         upright_box(surface.points[rows], *ends) for rows, *ends in zip(own, groups.lows, groups.highs, strict=True)

@@ -1,6 +1,7 @@
 """Which way is up and how large a unit is. Each helps to tell the other, so they are found together."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,8 @@ from vantage3d.scene.orientation.prior import HEIGHT_STEP, HEIGHTS, RoomPrior
 from vantage3d.scene.orientation.profile import SIDES, Profile
 from vantage3d.scene.orientation.standing import Standing
 from vantage3d.scene.table import ObjectTable
+
+_LOGS = np.log(HEIGHTS)
 
 _CUSTOM = {(0, 0, 1): 2.3, (0, 1, 0): 1.8, (0, 0, -1): 0.7, (0, -1, 0): 0.7}
 """The log-odds in favour of a direction near one that scanners call up."""
@@ -57,10 +60,9 @@ class Sizes:
 
     @classmethod
     def of(cls, room: Standing, prior: RoomPrior, unfamiliar: float = 1) -> Self:
-        logs = np.log(HEIGHTS)
-        errors = sum(share * _bell(logs[:, None], logs, spread) for share, spread in _SCALE_ERRORS)
+        errors = sum(share * _blur(spread) for share, spread in _SCALE_ERRORS)
         familiar = errors @ prior.odds(Profile.of(room))
-        other = _bell(logs, np.log(_UNFAMILIAR_HEIGHT), _UNFAMILIAR_SPREAD) / len(SIDES)
+        other = _bell(_LOGS, np.log(_UNFAMILIAR_HEIGHT), _UNFAMILIAR_SPREAD) / len(SIDES)
         return cls(room, familiar, familiar + unfamiliar * other)
 
     def at(self, metres_per_unit: float) -> float:
@@ -82,8 +84,7 @@ class Sizes:
     def with_furniture(self, table: ObjectTable, metres_per_unit: float) -> Self:
         """With what the objects say, which were found or brought in at this scale."""
         fit = furniture_fit(table, HEIGHTS / (self.room.headroom * metres_per_unit))
-        logs = np.log(HEIGHTS)
-        weights = _bell(logs[:, None], logs, _FURNITURE_ERROR) @ np.exp(fit - fit.max())
+        weights = _blur(_FURNITURE_ERROR) @ np.exp(fit - fit.max())
         weights = weights / weights.max() + _FURNITURE_DOUBT
         return replace(self, familiar=self.familiar * weights, likelihood=self.likelihood * weights)
 
@@ -110,10 +111,9 @@ class Sizes:
 
     def _estimate(self) -> tuple[float, float]:
         """The likeliest metres in a unit, and the probability that it is a known kind of room of about that size."""
-        logs = np.log(HEIGHTS)
-        best = (_bell(logs[:, None], logs, _TOLERANCE / 2) @ self.likelihood).argmax()
-        is_near = np.abs(logs - logs[best]) <= _TOLERANCE
-        mean = np.average(logs, weights=self.likelihood * is_near) - np.log(self.room.headroom)
+        best = (_blur(_TOLERANCE / 2) @ self.likelihood).argmax()
+        is_near = np.abs(_LOGS - _LOGS[best]) <= _TOLERANCE
+        mean = np.average(_LOGS, weights=self.likelihood * is_near) - np.log(self.room.headroom)
         return float(np.exp(np.rint(mean / _SCALE_STEP) * _SCALE_STEP)), self.familiar @ is_near / self.likelihood.sum()
 
     def _by_unit(self) -> dict[str, float]:
@@ -140,6 +140,12 @@ def find_up(
             code="up_unclear",
         )
     return np.asarray(ups[scores.argmax()])
+
+
+@cache
+def _blur(spread: float) -> Floats:
+    """The matrix that spreads each of `HEIGHTS` over its neighbours."""
+    return _bell(_LOGS[:, None], _LOGS, spread)
 
 
 def _bell(values: Floats, mean: Floats | float, spread: float) -> Floats:

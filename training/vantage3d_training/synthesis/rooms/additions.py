@@ -1,6 +1,6 @@
 """What homes have and the object tables seldom list: rugs, plants, luggage, people, and walls that jut out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +20,8 @@ def with_additions(rng: Rng, layout: Sequence[Slot]) -> list[Slot]:
     slots = list(layout)
     for propose, mean in _ADDITIONS:
         for _ in range(rng.poisson(mean)):
-            slots += next((group for group in _proposals(rng, propose, slots) if _has_room(group, slots)), [])
+            groups = (propose(rng, slots) for _ in range(_TRIES))
+            slots += next((group for group in groups if _has_room(group, slots)), [])
     return slots
 
 
@@ -38,10 +39,6 @@ def with_ceiling(rng: Rng, layout: Sequence[Slot]) -> list[Slot]:
         size = rng.uniform((0.25, 0.25, 0.06), (0.8, 0.5, 0.45))
         slots.append(_standing("light", place, size, height - size[2], color=np.full(3, 0.85)))
     return slots
-
-
-def _proposals(rng: Rng, propose: Callable[[Rng, list[Slot]], list[Slot]], slots: list[Slot]) -> Iterator[list[Slot]]:
-    return (propose(rng, slots) for _ in range(_TRIES))
 
 
 def _has_room(group: Sequence[Slot], slots: Sequence[Slot]) -> bool:
