@@ -28,10 +28,11 @@ def rooms(
     catalogues: Catalogues = DEBIAN_CATALOGUES,
     seed: Seed = 0,
     fold: Fold = 0,
+    workers: Annotated[int, typer.Option(min=0, help="Processes that share the work (not on Windows).")] = 0,
 ) -> None:
     """Furnish layouts and scan them with a simulated sensor: points, objects and utterances."""
     generation.synthesize_rooms(
-        out, count, data=None if procedural else data, catalogues=catalogues, seed=seed, fold=fold
+        out, count, data=None if procedural else data, catalogues=catalogues, seed=seed, fold=fold, workers=workers
     )
     typer.echo(f"{count} rooms in {out}")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Generic
+from typing import Annotated, Any, Generic, Literal
 
 import torch
 import typer
@@ -36,7 +36,7 @@ from vantage3d_training.evaluation.benchmarks import Split
 from vantage3d_training.models.architecture import GrounderRun
 from vantage3d_training.models.decider.recipe import DeciderRecipe
 from vantage3d_training.models.decider.training import gather_trials, train_decider
-from vantage3d_training.models.detector.recipe import DetectorRecipe
+from vantage3d_training.models.detector.recipe import RECIPES as DETECTOR_RECIPES
 from vantage3d_training.models.detector.training import train_detector
 from vantage3d_training.models.labeller.recipe import LabellerRecipe
 from vantage3d_training.models.labeller.training import train_labellers
@@ -213,6 +213,7 @@ def detector(
     data: OptionalData = None,
     rooms: Annotated[list[Path] | None, typer.Option(help="A folder of generated rooms. May be repeated.")] = None,
     runs: Runs = RUNS,
+    config: Annotated[Literal["compact", "large"], typer.Option(help="large, as shipped, wants a GPU.")] = "compact",
     cache: Annotated[Path | None, typer.Option(help="Where scans are kept as patches; by default in RUNS.")] = None,
     steps: OwnSteps = None,
     seed: OwnSeed = None,
@@ -225,8 +226,10 @@ def detector(
     """Train the detector on the data folder's scans and on generated rooms."""
     torch.set_num_threads(threads)
     overrides = [*(overrides or ()), *([f"fold={fold}"] if fold else [])]
-    recipe, options = _configured(DetectorRecipe(), overrides, print_recipe, steps=steps, seed=seed)
-    train_detector(recipe, data, rooms or [], runs, options=options, cache=cache, workers=workers)
+    recipe, options = _configured(DETECTOR_RECIPES[config], overrides, print_recipe, steps=steps, seed=seed)
+    train_detector(
+        recipe, data, rooms or [], runs, options=f"--config {config} {options}", cache=cache, workers=workers
+    )
 
 
 @app.command()

@@ -31,10 +31,16 @@ class _Pools(Dataset[list[Any]]):
         return self._samples.draw(number)
 
 
-def load_batches(samples: Samples, steps: int, workers: int | None, start: int) -> Iterator[Any]:
-    """The batches from step `start` on. By default a GPU gets workers, and a CPU keeps its cores for the network."""
+def worker_count(workers: int | None) -> int:
+    """By default a GPU gets workers, and a CPU keeps its cores for the network."""
     if workers is None:
-        workers = min(_MOST_DEFAULT_WORKERS, (os.cpu_count() or 1) // 2) if torch.cuda.is_available() else 0
+        return min(_MOST_DEFAULT_WORKERS, (os.cpu_count() or 1) // 2) if torch.cuda.is_available() else 0
+    return workers
+
+
+def load_batches(samples: Samples, steps: int, workers: int | None, start: int) -> Iterator[Any]:
+    """The batches from step `start` on."""
+    workers = worker_count(workers)
     first, skipped = divmod(start, samples.pool_size)
     loader = DataLoader(
         _Pools(samples),
@@ -42,6 +48,7 @@ def load_batches(samples: Samples, steps: int, workers: int | None, start: int) 
         sampler=range(first, math.ceil(steps / samples.pool_size)),
         num_workers=workers,
         collate_fn=lambda pool: pool,
+        pin_memory=torch.cuda.is_available(),
         multiprocessing_context="fork" if workers else None,  # the samples' caches and sessions cannot be pickled
         generator=torch.Generator(),  # or it would draw from the step's own
     )

@@ -15,17 +15,11 @@ from vantage3d.scene.detection.patches import Patches, moved_bounds
 from vantage3d.scene.detection.surface import Surface
 from vantage3d_training.data.real_scans import ScanFile
 from vantage3d_training.data.scans import Scan, bounds
-from vantage3d_training.engine import distributed
-from vantage3d_training.engine.schedules import Schedule
 from vantage3d_training.synthesis.rooms.kinds import usual_name
 from vantage3d_training.synthesis.sensors.rescanning import SensorAugmentation, rescanned
 
 FORMAT_VERSION = 2
 """Part of the cache's key: raise it when patches are computed differently."""
-_PATCH_MULTIPLE = 128
-"""A CPU compiles its matrix products anew for each new shape."""
-_ROOM_PITCH = 100.0
-"""Metres between the rooms of a batch."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +31,7 @@ class PatchAugmentation:
     light_spread: float = 0.15
     tint_spread: float = 0.04
     object_light_spread: float = 0.12
+    object_tint_spread: float = 0
     gammas: tuple[float, float] = (0.8, 1.25)
     patch_light_spreads: tuple[float, float] = (0, 0.06)
     texture_gains: tuple[float, float] = (0.6, 1.6)
@@ -54,7 +49,9 @@ class PatchSampling:
     """Few real scans are cached in several variants each, until there are about this many."""
     most_variants: int = 12
     generated_variants: int = 1
-    """Also of a real scan that is only partly labelled."""
+    partly_labelled_variants: int = 1
+    grouped_rooms: int = 12
+    """Of a batch, the most whose patches are grouped into proposals, which is the CPU's work."""
     coarseness: tuple[tuple[float, float], ...] = ((0.4, 1.0), (1.0, 2.2))
     """Each variant is cut once for each of these ranges."""
     sensors: SensorAugmentation = field(default_factory=SensorAugmentation)
@@ -63,7 +60,7 @@ class PatchSampling:
 
 @dataclass(frozen=True)
 class Example:
-    """One room, or several side by side."""
+    """One room."""
 
     patches: Patches
     owners: Ints
@@ -89,35 +86,6 @@ class Example:
             examples.append(cls(patches, votes.argmax(axis=1) - 1, lows, highs, names, np.ones(len(patches), bool)))
         return examples
 
-    @classmethod
-    def side_by_side(cls, examples: Sequence[Self]) -> Self:
-        """One example of several."""
-        patches, owners, lows, highs = [], [], [], []
-        patch_count = object_count = 0
-        for place, example in enumerate(examples):
-            shift = np.array([place * _ROOM_PITCH, 0, 0], np.float32)
-            moved = example.patches.moved(np.eye(3), shift)
-            patches.append(replace(moved, neighbours=moved.neighbours + patch_count))
-            owners.append(np.where(example.owners < 0, -1, example.owners + object_count))
-            lows.append(example.lows + shift)
-            highs.append(example.highs + shift)
-            patch_count, object_count = patch_count + len(moved), object_count + len(example.names)
-        joined = Patches(*(np.concatenate([getattr(part, f.name) for part in patches]) for f in fields(Patches)))
-        names = np.concatenate([example.names for example in examples])
-        is_judged = np.concatenate([example.is_judged for example in examples])
-        return cls(joined, np.concatenate(owners), np.concatenate(lows), np.concatenate(highs), names, is_judged)
-
-    def padded(self, multiple: int) -> Self:
-        """The example with specks that touch nothing and belong to nothing, up to a multiple of so many patches."""
-        count, extra = len(self.patches), -len(self.patches) % multiple
-        arrays = {name: np.concatenate([a, a[:1].repeat(extra, axis=0)]) for name, a in vars(self.patches).items()}
-        arrays["neighbours"][count:] = np.arange(count, count + extra)[:, None, None]
-        arrays["areas"][count:] = 1e-5
-        for name in ("centers", "lows", "highs", "sheet_lows", "sheet_highs"):
-            arrays[name][count:, 1] += _ROOM_PITCH
-        owners, is_judged = np.pad(self.owners, (0, extra), constant_values=-1), np.pad(self.is_judged, (0, extra))
-        return replace(self, patches=Patches(**arrays), owners=owners, is_judged=is_judged)
-
     def varied(self, rates: PatchAugmentation, rng: np.random.Generator) -> Self:
         """The example turned, mirrored, stretched and lit anew."""
         axes = np.eye(3)[[1, 0, 2] if rng.random() < 0.5 else [0, 1, 2]] * np.r_[rng.choice([-1, 1], 2), 1]
@@ -128,32 +96,13 @@ class Example:
         colors = self.patches.colors.copy()
         light = rng.normal(0, rates.light_spread) + rng.normal(0, rates.tint_spread, 3)
         gains = np.exp(light + rng.normal(0, rates.object_light_spread, (len(self.names) + 1, 1)))
+        gains *= np.exp(rng.normal(0, rates.object_tint_spread, gains.shape))
         colors[:, :3] = (colors[:, :3] * gains[self.owners]).clip(0, 1) ** rng.uniform(*rates.gammas)
         colors[:, :3] *= np.exp(rng.normal(0, rng.uniform(*rates.patch_light_spreads), (len(colors), 1)))
         colors[:, 3] *= rng.uniform(*rates.texture_gains) * np.exp(rng.normal(0, rates.texture_spread, len(colors)))
         colors *= rng.random() > rates.no_color
         lows, highs = moved_bounds(self.lows, self.highs, axes, shift)
         return replace(self, patches=replace(self.patches.moved(axes, shift), colors=colors), lows=lows, highs=highs)
-
-
-@dataclass(frozen=True)
-class PatchSamples:
-    """The `Samples` of a `PatchSampling`."""
-
-    recipe: PatchSampling
-    schedule: Schedule
-    real: Sequence[Example]
-    generated: Sequence[Example]
-    pool_size = 1
-
-    def draw(self, number: int) -> list[Example]:
-        rng = np.random.default_rng([distributed.own_seed(self.schedule.seed), number])
-        rooms: list[Example] = []
-        while sum(len(room.patches) for room in rooms) < self.schedule.batch_size:
-            is_real = self.real and (not self.generated or rng.random() < self.recipe.real_share)
-            pool = self.real if is_real else self.generated
-            rooms.append(pool[int(rng.integers(len(pool)))].varied(self.recipe.augmentation, rng))
-        return [Example.side_by_side(rooms).padded(_PATCH_MULTIPLE)]
 
 
 def cached_examples(source: ScanFile, variants: int, recipe: PatchSampling, cache: Path) -> list[Example]:

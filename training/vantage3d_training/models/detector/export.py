@@ -18,6 +18,7 @@ from vantage3d_training.export.exportable import Exportable, Tensors
 from vantage3d_training.export.forms import Networks
 from vantage3d_training.export.to_onnx import load_weights
 from vantage3d_training.models.detector.network import DetectorNetworks, PatchOutputs, ProposalOutputs, config_of
+from vantage3d_training.models.layers.quantized import dequantize, quantize
 
 _PER_PROPOSAL = ("members", "bounds", "cohesion", *ProposalOutputs._fields)
 _FOR_TRAINING = ("first_votes",)
@@ -33,12 +34,18 @@ def from_checkpoint(checkpoint: Checkpoint) -> DetectorNetworks:
 
 def rebuild(entry: Entry) -> DetectorNetworks:
     networks = DetectorNetworks(config_of(entry.manifest.config))
+    if networks.config.is_quantized:
+        quantize(networks)
     load_weights(networks.patches, entry, PATCH_NETWORK)
     load_weights(networks.proposals, entry, PROPOSAL_NETWORK)
+    dequantize(networks)
     return networks.eval()
 
 
 def exportables(networks: DetectorNetworks) -> Networks:
+    """It changes the networks."""
+    if networks.config.is_quantized:
+        quantize(networks)
     examples = [_example(networks, points, groups) for points, groups in _EXAMPLE_SIZES]
     return {
         PATCH_NETWORK: _exportable(networks.patches, examples),

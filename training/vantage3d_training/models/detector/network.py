@@ -30,6 +30,10 @@ class DetectorConfig:
     """Patches vote after so many blocks too, and the later blocks see which neighbours agree."""
     completes_boxes: bool = False
     """A box may reach out to what its patches vote for: a table's top stands for the legs that a sensor lost."""
+    block_dropout: float = 0
+    """The chance that, in training, a patch goes without what a block adds to it."""
+    is_quantized: bool = False
+    """Whether its weights are stored in eight bits."""
 
 
 def config_of(stored: Mapping[str, Any]) -> DetectorConfig:
@@ -97,12 +101,13 @@ class _Block(nn.Module):
         self.pair = nn.Linear(config.pair_width, config.message_width, bias=False)
         self.heard = nn.Linear(config.message_width, config.width)
         self.feed_forward = _mlp(config.width, 2 * config.width, config.width)
+        self.dropout = nn.Dropout1d(config.block_dropout) if config.block_dropout else nn.Identity()
 
     def forward(self, states: Tensor, neighbours: Tensor, pairs: Tensor) -> Tensor:
         sender, receiver = self.ends(self.before(states)).chunk(2, dim=-1)
         messages = self.pair(pairs).add_(_gather(sender.contiguous(), neighbours))
-        states = states + self.heard((_greatest(messages) + receiver).relu_())
-        return states + self.feed_forward(self.between(states))  # type: ignore[no-any-return]
+        states = states + self.dropout(self.heard((_greatest(messages) + receiver).relu_()))
+        return states + self.dropout(self.feed_forward(self.between(states)))  # type: ignore[no-any-return]
 
 
 class PatchNetwork(nn.Module):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +17,17 @@ from vantage3d.errors import InvalidInput
 from vantage3d.scene.table import STRUCTURE
 from vantage3d_training.data.folders import RESEARCH_LICENCE, licence_of, training_scans
 from vantage3d_training.data.real_scans import ScanFile, real_scans
+from vantage3d_training.data.workers import each_of, forked
 from vantage3d_training.engine import distributed, loop
 from vantage3d_training.engine.checkpoints import Checkpoint, Provenance, RunInfo
 from vantage3d_training.engine.recipes import as_json
-from vantage3d_training.models.detector.loss import detector_losses
+from vantage3d_training.models.detector.grouping import grouped
+from vantage3d_training.models.detector.loss import Grouper, detector_losses
 from vantage3d_training.models.detector.network import DetectorConfig, DetectorNetworks, config_of
 from vantage3d_training.models.detector.recipe import DetectorRecipe
-from vantage3d_training.samples.loader import load_batches
-from vantage3d_training.samples.patches import Example, PatchSamples, cached_examples
+from vantage3d_training.samples.loader import load_batches, worker_count
+from vantage3d_training.samples.patch_batches import PatchBatch, PatchSamples
+from vantage3d_training.samples.patches import Example, cached_examples
 
 CHECKPOINT = "detector.pt"
 
@@ -31,17 +35,18 @@ _VALIDATION_SCANS = 8
 
 
 class DetectorTask(loop.Task):
-    def __init__(self, recipe: DetectorRecipe, config: DetectorConfig) -> None:
+    def __init__(self, recipe: DetectorRecipe, config: DetectorConfig, group: Grouper) -> None:
         super().__init__()
         self.network = DetectorNetworks(config)
         self._recipe = recipe
+        self._group = group
 
-    def forward(self, batch: Example, step: int) -> dict[str, Tensor]:
-        rng = np.random.default_rng([distributed.own_seed(self._recipe.schedule.seed), step, 1])
+    def forward(self, batch: PatchBatch, step: int) -> dict[str, Tensor]:
+        seed = distributed.own_seed(self._recipe.schedule.seed), step, 1
         with loop.mixed_precision():
-            return detector_losses(self.network, batch, self._recipe, rng)
+            return detector_losses(self.network, batch, self._recipe, self._group, seed)
 
-    def validate(self, batch: Example) -> dict[str, Tensor]:
+    def validate(self, batch: PatchBatch) -> dict[str, Tensor]:
         return self.forward(batch, 0)
 
 
@@ -62,22 +67,22 @@ def train_detector(
 
     def examples(scans: Sequence[ScanFile], variants: int, kind: str) -> list[Example]:
         read = partial(cached_examples, variants=variants, recipe=sampling, cache=cache or runs / "patches")
-        return [example for scan in track(scans, f"Reading {kind} scans") for example in read(scan)] if scans else []
+        each = track(each_of(read, scans, processes), f"Reading {kind} scans", total=len(scans), disable=not scans)
+        return list(chain.from_iterable(each))
 
-    sampling = recipe.samples
+    sampling, processes = recipe.samples, worker_count(workers)
     all_scans = [scan for scan in (real_scans(data) if data else []) if scan.is_room]
     scans = [scan for scan in all_scans if not scan.is_held_out(recipe.fold)]
     whole = [scan for scan in scans if not scan.is_partly_labelled]
     variants = int(np.clip(sampling.real_examples // max(len(whole), 1), 1, sampling.most_variants))
     real = examples(whole, variants, "real")
-    real += examples(
-        [scan for scan in scans if scan.is_partly_labelled], sampling.generated_variants, "partly labelled"
-    )
+    partly = [scan for scan in scans if scan.is_partly_labelled]
+    real += examples(partly, sampling.partly_labelled_variants, "partly labelled")
     made = [ScanFile(*scan) for folder in rooms for scan in training_scans(folder)]
     generated = examples(made, sampling.generated_variants, "generated")
     if not real and not generated:
         raise InvalidInput("There is no scan to train on: none has both a table and points in scans/train/.")
-    validation = examples([scan for scan in all_scans if scan.is_held_out(0)][:_VALIDATION_SCANS], 1, "set-aside")
+    set_aside = examples([scan for scan in all_scans if scan.is_held_out(0)][:_VALIDATION_SCANS], 1, "set-aside")
     config = _begun(runs / CHECKPOINT) or replace(recipe.network, labels=_vocabulary(recipe, real, generated))
     licences = {licence_of(folder) for folder in (data, *rooms) if folder}
     folders = " --data DATA" * bool(data) + "".join(f" --rooms {shlex.quote(folder.name)}" for folder in rooms)
@@ -94,9 +99,11 @@ def train_detector(
         calibration_data=str(data) if data else None,
     )
     torch.manual_seed(recipe.schedule.seed)
-    samples = PatchSamples(sampling, recipe.schedule, real, generated)
+    samples = PatchSamples(sampling, recipe.schedule, config.labels, real, generated)
+    validation = [samples.batch([room]) for room in set_aside]
     batches = partial(load_batches, samples, recipe.schedule.steps, workers)
-    loop.fit(DetectorTask(recipe, config), recipe, batches, validation, runs / CHECKPOINT, info)
+    with forked(grouped, processes) as group:
+        loop.fit(DetectorTask(recipe, config, group), recipe, batches, validation, runs / CHECKPOINT, info)
 
 
 def _begun(path: Path) -> DetectorConfig | None:
@@ -108,7 +115,7 @@ def _vocabulary(recipe: DetectorRecipe, real: Sequence[Example], generated: Sequ
     """The structure's labels, then the commonest others."""
     counts: Counter[str] = Counter()
     for examples, weight in ((real, 1), (generated, recipe.samples.most_variants)):  # variants repeat a scan's objects
-        for example in examples:
-            counts.update(example.names.tolist() * weight)
+        own = Counter(chain.from_iterable(example.names.tolist() for example in examples))
+        counts.update({name: weight * count for name, count in own.items()})
     names = [name for name, _ in counts.most_common() if name and name not in STRUCTURE]
     return STRUCTURE + tuple(names[: recipe.most_labels])

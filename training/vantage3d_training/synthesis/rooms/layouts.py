@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,24 +26,24 @@ class Slot:
     shape: str | None = None
     """The name of the one shape to use, as it is: neither warped nor patterned."""
 
-    @property
+    @cached_property
     def kind(self) -> str:
         return kind_of(self.label)
 
-    @property
+    @cached_property
     def size(self) -> Floats:
         return np.maximum(self.high - self.low, 0.01)
 
-    @property
+    @cached_property
     def center(self) -> Floats:
         return (self.low + self.high) / 2
 
-    @property
+    @cached_property
     def core(self) -> Floats:
         """Where its surface is, on average."""
         return self.center if self.centroid is None else self.centroid
 
-    @property
+    @cached_property
     def thin_axis(self) -> int:
         """The level axis along which it is shorter."""
         return int(self.size[:2].argmin())
