@@ -13,7 +13,9 @@ from vantage3d_training.synthesis.rooms.procedural import Item, against_wall, pr
 from vantage3d_training.synthesis.rooms.sensor import Sensor
 from vantage3d_training.synthesis.sensors.rescanning import SensorAugmentation, rescanned
 
-AS_IT_IS = SensorAugmentation(any_angle=0, stretch=0, lean=0, coarse=0, sparse=0, no_floor=0, noisy=0, no_color=0)
+AS_IT_IS = SensorAugmentation(
+    any_angle=0, stretch=0, lean=0, lumpy=0, holed=0, coarse=0, sparse=0, no_floor=0, noisy=0, no_color=0
+)
 SIZE = np.array([4.5, 4.2, 2.4])
 
 

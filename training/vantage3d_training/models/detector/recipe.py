@@ -51,7 +51,9 @@ RECIPES = {
             most_variants=24,
             partly_labelled_variants=5,
             coarseness=((0.35, 0.7), (0.7, 1.3), (1.3, 2.2)),
-            augmentation=PatchAugmentation(stretch=0.08, object_tint_spread=0.025, no_color=0.1),
+            augmentation=PatchAugmentation(
+                stretch=0.08, object_tint_spread=0.025, texture_gains=(0.6, 2), no_color=0.1
+            ),
         ),
         network=DetectorConfig(
             (),

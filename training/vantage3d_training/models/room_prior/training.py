@@ -28,7 +28,7 @@ from vantage3d_training.synthesis.sensors.rescanning import SensorAugmentation, 
 
 UP = 4
 """The side whose up is +z."""
-_SENSORS = SensorAugmentation(phone=0.15, headset=0.14, frame=0.1, any_angle=0, stretch=0.03, sparse=0.5, no_color=0.4)
+_SENSORS = SensorAugmentation(phone=0.15, lumpy=0, holed=0, any_angle=0, stretch=0.03, sparse=0.5, no_color=0.4)
 _VIEWS_OF_A_REAL_SCAN = 4
 _BOX_ROOM_EVERY = 5
 _MOST_GENERATED = 1300

@@ -40,6 +40,22 @@ def scatter(rng: Rng, layout: Sequence[Slot], surfaces: Sequence[Floats], mess: 
                 yield slot, row if is_part else NOBODY
 
 
+def strays(rng: Rng, layout: Sequence[Slot], mess: float) -> Iterator[Slot]:
+    """Things at the edge of a scan or beyond it, of which a sensor catches scraps that nobody labels."""
+    middle, walls = room_middle(layout), [slot for slot in layout if slot.label == "wall"]
+    for index in rng.integers(max(len(walls), 1), size=rng.poisson(0.5 * mess * len(walls))):
+        wall = walls[index]
+        axis, size = wall.thin_axis, np.exp(rng.uniform(np.log(0.25), np.log(1.3), 3))
+        center = rng.uniform(wall.low - 0.3, wall.high + 0.3)
+        center[axis] = wall.core[axis] + np.sign(wall.core[axis] - middle[axis]) * (
+            size[axis] / 2 + rng.uniform(0, 0.5)
+        )
+        center[2] = max(center[2], middle[2] + size[2] / 2)
+        slot = _thing(rng, center - size / 2, size, wall, rng.random())
+        if not any(_overlap(slot, other) for other in layout):
+            yield slot
+
+
 def _on_top(rng: Rng, host: Slot, points: Floats, mess: float) -> Iterator[tuple[Slot, bool]]:
     """Where a host's box is taller than its top, what stood there was labelled with it."""
     points = points[np.argsort(-points[:, 2])]

@@ -9,7 +9,7 @@ from vantage3d.clouds.cloud import Cloud
 from vantage3d.geometry.arrays import Bools, Floats
 from vantage3d.geometry.upright import turn
 from vantage3d_training.data.scans import Row, Scan
-from vantage3d_training.synthesis.rooms.clutter import scatter
+from vantage3d_training.synthesis.rooms.clutter import NOBODY, scatter, strays
 from vantage3d_training.synthesis.rooms.kinds import CLUTTER, LEGGED, SEATS, SURFACES
 from vantage3d_training.synthesis.rooms.layouts import Slot, room_middle, wall_behind
 from vantage3d_training.synthesis.rooms.library import Library
@@ -49,12 +49,15 @@ def scan_layout(
     pieces = [_carved(_sagged(piece, layout), layout) for piece in pieces]
     clutter = list(scatter(rng, layout, [piece.points for piece in pieces], mess))
     pieces += [_furniture(rng, slot, library, sensor) for slot, _ in clutter]
+    scraps = [_scrap(rng, _furniture(rng, slot, library, sensor)) for slot in strays(rng, layout, mess)]
+    pieces += scraps
     piece_of = np.repeat(np.arange(len(pieces)), [len(piece.points) for piece in pieces])
     points = np.concatenate([piece.points for piece in pieces]).astype(np.float32)
     colors = np.concatenate([_patterned(rng, piece, sensor) for piece in pieces]).astype(np.float32)
     scanned = np.array([piece.scanned for piece in pieces])[piece_of]
     # A real object has lost its hidden sides once already, but not those that this room hides.
     exempt = np.array([piece.scanned and piece.slot.kind not in SURFACES and rng.random() < 0.6 for piece in pieces])
+    exempt[len(pieces) - len(scraps) :] = True
     kept = visible(points, _cameras(rng, layout, sensor)) | exempt[piece_of]
     kept &= ripples(rng, points, 0.7)[:, 0] < 1.7 + rng.random() + 3 * max(0, 1 - sensor.wear)
     kept &= (np.bincount(piece_of[kept], minlength=len(pieces)) >= _LEAST_POINTS)[piece_of]
@@ -63,7 +66,7 @@ def scan_layout(
         {"label": slot.label} | ({} if np.isnan(slot.front) else {"front_deg": round(np.degrees(slot.front) % 360, 1)})
         for slot in layout
     ]
-    owners = np.array([*range(len(layout)), *(owner for _, owner in clutter)])[piece_of[kept]]
+    owners = np.array([*range(len(layout)), *(owner for _, owner in clutter), *[NOBODY] * len(scraps)])[piece_of[kept]]
     return Scan.from_points(scan_id, Cloud(points, (colors * 255).round().astype(np.uint8)), owners, objects)
 
 
@@ -115,6 +118,10 @@ def _furniture(rng: Rng, slot: Slot, library: Library, sensor: Sensor) -> _Piece
     points = (points - (points.min(axis=0) + points.max(axis=0)) / 2) * stretch + whole.center
     piece = _resampled(rng, _Piece(slot, points, shape.colors, shape.scanned), stretch, sensor)
     return piece.only(piece.points[:, 2] >= slot.low[2] - SPACING)
+
+
+def _scrap(rng: Rng, piece: _Piece) -> _Piece:
+    return piece.only(ripples(rng, piece.points, rng.uniform(0.4, 1.2))[:, 0] > rng.uniform(0.3, 1.1))
 
 
 def _warped(rng: Rng, points: Floats, *, soft: bool) -> Floats:

@@ -70,7 +70,7 @@ def any_scan(
 ) -> Scan:
     """A layout, more or less cluttered, through a more or less worn sensor."""
     wear = rng.uniform(0.1, 0.5) if flawless else rng.uniform(0.55, 1.25)
-    sensor = Sensor(wear, density=rng.uniform(1100, 1800), uneven_light=rng.uniform(0.4, 1.1))
+    sensor = Sensor(wear, density=1000 * 2.8 ** rng.random(), uneven_light=rng.uniform(0.4, 1.1))
     return scan_layout(rng, scan_id, layout, library, sensor=sensor, mess=max(rng.uniform(-0.2, 2), 0))
 
 

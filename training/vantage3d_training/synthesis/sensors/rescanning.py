@@ -12,6 +12,7 @@ from vantage3d.geometry.upright import turn
 from vantage3d.scene.table import STRUCTURE
 from vantage3d_training.data.scans import Row, Scan
 from vantage3d_training.synthesis.rooms.kinds import LEGGED, kind_of
+from vantage3d_training.synthesis.rooms.sensor import ripples
 from vantage3d_training.synthesis.sensors.depth_frame import depth_frame
 from vantage3d_training.synthesis.sensors.headset import headset_mesh
 from vantage3d_training.synthesis.sensors.phone import smoothed
@@ -34,6 +35,8 @@ class SensorAugmentation:
     any_angle: float = 0.08
     stretch: float = 0.07
     lean: float = 0.01
+    lumpy: float = 0.25
+    holed: float = 0.3
     coarse: float = 0.15
     coarse_voxels: tuple[float, float] = (0.035, 0.07)
     sparse: float = 0.3
@@ -57,6 +60,9 @@ def rescanned(scan: Scan, sensor: SensorName, rates: SensorAugmentation, rng: Rn
     if sensor == "headset":
         return _through_headset(_remeasured(scan, Cloud(points), scan.point_rows), rng)
     points[:, 2] += points[:, :2] @ rng.normal(0, rates.lean, 2)
+    if rng.random() < rates.lumpy:
+        points += rng.uniform(0.002, 0.009) * ripples(rng, points, rng.uniform(0.15, 0.4), 3)
+        points += rng.uniform(0, 0.025) * ripples(rng, points, rng.uniform(1.5, 4), 3)
     cloud, point_rows = Cloud(points, None if rng.random() < rates.no_color else scan.cloud.colors), scan.point_rows
     if sensor == "phone":
         cloud = smoothed(rng, cloud)
@@ -64,6 +70,10 @@ def rescanned(scan: Scan, sensor: SensorName, rates: SensorAugmentation, rng: Rn
         seen, rows = depth_frame(rng, cloud, is_object)
         if len(rows) >= _LEAST_FRAME:
             return _remeasured(scan, seen, point_rows[rows])
+    if rng.random() < rates.holed:
+        field = ripples(rng, cloud.points, rng.uniform(0.8, 4))[:, 0]
+        rows = np.flatnonzero(field <= np.quantile(field, rng.uniform(0.7, 0.95)))
+        cloud, point_rows = cloud.take(rows), point_rows[rows]
     scan = _remeasured(scan, cloud, point_rows)
     kept = _thinned(scan, rates, rng)
     cloud = cloud.take(kept)
