@@ -99,6 +99,7 @@ class TreeBuilder:
             exactness_logit=float(tags.sentence[1]),
             number_probabilities=tuple(tags.numbers[main.last].tolist()),
         )
+        self._drop_alternatives(main)
         self._attach(phrases, main, parse)
         _join_targets(parse)
         elsewhere = sum(share for mention, share in parse.other_targets if mention.role != "target")
@@ -143,6 +144,15 @@ class TreeBuilder:
             end=self._words[phrase.last].end,
             lead=tuple(word.text for word in self._words[max(0, phrase.first - _LEAD_WORDS) : phrase.first]),
         )
+
+    def _drop_alternatives(self, main: _Phrase) -> None:
+        """The reader takes a choice for a list. In "the apple, the pear or the plum", only one is wanted."""
+        seconds = [phrase for phrase, mention in self._mentions.items() if mention.role == "second_target"]
+        for before, phrase in pairwise(self._mentions):
+            joined_by = {word.text for word in self._words[before.last + 1 : phrase.first]}
+            if phrase in (main, *seconds) and "or" in joined_by and "and" not in joined_by:
+                for second in seconds:
+                    self._mentions[second].role = "aside"
 
     def _attach(self, phrases: list[_Phrase], main: _Phrase, parse: Parse) -> None:
         """Hang each phrase on its parent. Things come first, and the rest backwards, to join their noun's span."""

@@ -21,6 +21,7 @@ from vantage3d.scene.detection.proposals import Proposals, membership
 from vantage3d.scene.detection.selection import owners, select
 from vantage3d.scene.detection.surface import Surface
 from vantage3d.scene.detection.tiles import Tile, tiles
+from vantage3d.scene.orientation.box_storeys import own_floors
 from vantage3d.scene.table import STRUCTURE, Guesses, ObjectTable
 
 FEATURES_VERSION = 1
@@ -118,16 +119,16 @@ class Detector:
             own = inside[row][point_objects[inside[row]] == row]
             if cloud.colors is not None and len(inside[row]):
                 colors[row] = cloud.colors[own if len(own) else inside[row]].mean(axis=0)
-        labels, own_floors = list(table.labels), np.zeros(len(table))
+        labels = list(table.labels)
         unnamed = np.array([not guesses for guesses in labels], bool)
         for tile in tiles(cloud.points, floors):
-            is_own = tile.holds(table.centers)
-            own_floors[is_own] = tile.floor
-            if len(rows := np.flatnonzero(unnamed & is_own)):
+            if len(rows := np.flatnonzero(unnamed & tile.holds(table.centers))):
                 named = self._name(_on_its_floor(cloud, tile), table.raised(-tile.floor), rows)
                 for row, guesses in zip(rows, named, strict=True):
                     labels[row] = guesses
-        return replace(table, colors=colors, labels=tuple(labels), floors=own_floors), point_objects
+        is_structure = np.isin([guesses[0][0].lower() for guesses in labels], STRUCTURE)
+        under = own_floors(table.centers, hull_sizes(table.sizes, table.yaws), is_structure, np.array(floors))
+        return replace(table, colors=colors, labels=tuple(labels), floors=under), point_objects
 
     def _read(
         self, cloud: Cloud, cuts: Sequence[tuple[float, Sequence[Floats]]]

@@ -114,7 +114,7 @@ def _at_its_scale(
         return look(_by_its_objects(request, cloud)), "recognised"
     seen = look(upright)
     if sizes is None:
-        return seen, "given"
+        return seen, "recognised"
     scale, source = sizes.with_furniture(seen.table, guess).scale()
     is_close = source == "estimated" and abs(np.log(scale / guess)) < _NOT_WORTH_REDOING
     return (seen if scale == guess or is_close else look(stood.at(scale))), source

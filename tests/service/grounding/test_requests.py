@@ -35,6 +35,8 @@ def matched(answer):
         ("get the saw, no wait, I mean the kettle", {"kettle"}),
         ("collect all the cups", {"bench cup", "desk cup"}),
         ("bring the kettle and the saw", {"kettle", "saw"}),
+        ("get either the kettle or the saw", {"kettle"}),
+        ("the saw, the kettle or the scissors", {"saw"}),
         ("any bucket will do", {"green", "yellow"}),
         ("the crate that is about 60 cm tall", {"crate3"}),
         ("the crate that is over two and a half feet high", {"crate4"}),

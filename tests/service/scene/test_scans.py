@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from vantage3d.clouds import read_cloud
+from vantage3d.errors import InvalidInput
 from vantage3d.pictures.drawing import draw_answers
 from vantage3d.storage.encoding import decode, encode
 from vantage3d_training.synthesis.rooms.demo import demo_layout
@@ -92,3 +93,21 @@ def test_a_sentence_may_choose_from_the_reserve(grounder, plain):
     assert (answer.label, answer.objects_in_scene) == (wanted.label, len(plain.objects))
     assert answer.object_id in [one.id for one in reserve]
     assert answer.objects_read <= answer.objects_in_scene
+
+
+@pytest.mark.parametrize("kept", [slice(None), slice(40)], ids=["a scan of one storey", "too few points for a room"])
+def test_boxes_keep_a_storey_that_the_points_with_them_do_not_show(grounder, rows, kept):
+    below = [
+        {"label": slot.label, "center": slot.center.tolist(), "size": slot.size.tolist()} for slot in demo_layout()
+    ]
+    above = [one | {"center": np.add(one["center"], RISE[:3]).tolist()} for one in below]
+    scene = grounder.add_scene(rows[kept], objects=below + above)
+    np.testing.assert_allclose(scene.floors, (0, 3), atol=0.1)
+    answer = grounder.ground(scene, "the bed upstairs")
+    assert (answer.status, answer.label) == ("found", "bed")
+    assert answer.box.center[2] > 3
+
+
+def test_a_scan_in_degrees_is_refused_by_name(grounder, rows):
+    with pytest.raises(InvalidInput, match="degrees of longitude"):
+        grounder.add_scene(rows[:, :3].astype(float) / (76_000, 111_000, 1) + (8.5, 47.3, 400))

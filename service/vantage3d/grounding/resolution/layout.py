@@ -7,18 +7,11 @@ import numpy as np
 
 from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.scene.object_features import ObjectFeatures
+from vantage3d.scene.orientation.box_storeys import box_floors, storeys_at
 
 DIRECTIONS = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
 STAIRS = 10.0
 """Metres that each storey between two things adds to their distance."""
-
-_LEAST_STOREY = 2.2
-_LEVEL = 0.2
-"""Things whose bottoms are so near stand on one floor."""
-_FURNITURE_HEIGHT = 0.35
-_TALL_FURNITURE = 0.7
-_HANGING = 0.3
-"""What reaches so far below a floor may still be of its storey."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +62,8 @@ class Layout:
         floors = objects.table.known_floors
         storeys: Ints = np.searchsorted(floors, objects.table.floors)
         if not len(floors):
-            floors = _floors(centers, sizes, is_structure)
-            storeys = _storeys_at(floors, centers[:, 2] - sizes[:, 2] / 2)
+            floors = box_floors(centers, sizes, is_structure)
+            storeys = storeys_at(floors, centers[:, 2] - sizes[:, 2] / 2)
         rooms = np.unique(room_names * len(floors) + storeys, return_inverse=True)[1]
         bounds = np.full((rooms.max() + 1, 4), -np.inf)
         np.maximum.at(bounds, rooms, _reaches(centers, sizes))
@@ -78,7 +71,7 @@ class Layout:
         return cls(centers, sizes, sides, floors, storeys, rooms, bounds, np.flatnonzero(is_wall))
 
     def storey_at(self, height: float | None) -> int:
-        return 0 if height is None else int(_storeys_at(self.floors, np.array(height)))
+        return 0 if height is None else int(storeys_at(self.floors, np.array(height)))
 
     def elevations(self, rows: Ints) -> Floats:
         """Of each bottom, above its own floor."""
@@ -119,24 +112,3 @@ class Layout:
 
 def _reaches(centers: Floats, sizes: Floats) -> Floats:
     return np.asarray(centers[:, :2] @ DIRECTIONS.T + np.tile(sizes[:, :2], 2) / 2)
-
-
-def _storeys_at(floors: Floats, heights: Floats) -> Ints:
-    return np.asarray(np.searchsorted(floors[1:], heights + _HANGING))
-
-
-def _floors(centers: Floats, sizes: Floats, is_structure: Bools) -> Floats:
-    """A further floor is where furniture stands high above the last, and on nothing: not on a rack or a wardrobe."""
-    bottoms = centers[:, 2] - sizes[:, 2] / 2
-    tops = bottoms + sizes[:, 2]
-    furniture = np.flatnonzero(~is_structure & (sizes[:, 2] > _FURNITURE_HEIGHT))
-    floors = [float(np.sort(bottoms)[len(bottoms) // 50]) if bottoms.min() < -_LEAST_STOREY else 0.0]
-    for row in furniture[np.argsort(bottoms[furniture])].tolist():
-        if bottoms[row] < floors[-1] + _LEAST_STOREY:
-            continue
-        is_over = (np.abs(centers[furniture, :2] - centers[row, :2]) < sizes[furniture, :2] / 2).all(axis=1)
-        is_held = is_over & (bottoms[furniture] < bottoms[row] - _LEVEL) & (tops[furniture] > bottoms[row] - _LEVEL / 2)
-        level = furniture[np.abs(bottoms[furniture] - bottoms[row]) < _LEVEL]
-        if not is_held.any() and sizes[level, 2].max() > _TALL_FURNITURE:
-            floors.append(float(bottoms[row]))
-    return np.array(floors)

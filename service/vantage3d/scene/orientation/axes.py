@@ -37,8 +37,10 @@ def check_is_room(room: Standing) -> None:
     if shares.sum() < _LEAST_ALIGNED:
         raise no_room("it has no floor, walls or other flat surfaces that face the same way")
     lengths = np.sort(room.high - room.low)
-    if shares.max() > 0.97 or lengths[0] <= 0.01 * lengths[1] or lengths[1] <= 0.002 * lengths[2]:
-        raise no_room("it is a single plane or line")
+    if lengths[1] <= 0.002 * lengths[2]:
+        raise no_room("it is a single line. If x and y are degrees of longitude and latitude, project them first")
+    if shares.max() > 0.97 or lengths[0] <= 0.01 * lengths[1]:
+        raise no_room("it is a single plane")
 
 
 def _kernel(cosines: Floats, degrees: float) -> Floats:
