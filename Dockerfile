@@ -6,6 +6,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY service service
 COPY training training
 COPY model_store model_store
+COPY clients clients
 RUN python -m venv /opt/vantage3d && /opt/vantage3d/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM build-cpu AS build-cuda

@@ -5,8 +5,8 @@ PYTHON ?= python3
 .PRECIOUS: .venv-%/installed
 
 install-serve := -e .
-install-test := -e ".[train,test]" -e clients/python
-install-bench := -e ".[train,bench]" -e clients/python
+install-test := -e ".[train,test]"
+install-bench := -e ".[train,bench]"
 
 serve: .venv-serve/installed
 	exec .venv-serve/bin/vantage3d serve $(ARGS)
@@ -24,7 +24,7 @@ bench: .venv-bench/installed
 clean:
 	rm -rf .venv-serve .venv-test .venv-bench
 
-.venv-%/installed: pyproject.toml clients/python/pyproject.toml constraints.txt
+.venv-%/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("vantage3d needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --constraint constraints.txt $(install-$*)

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.frames import AxisName, Handedness, UnitName
-from vantage3d.schemas.answers import SceneInfo
-from vantage3d.storage.scenes import SCENE_ID
+from vantage3d.schemas.answers import SceneInfo, SceneObject
+from vantage3d.schemas.values import SCENE_ID
 
-Source = str | os.PathLike[str] | ArrayLike | Sequence[Mapping[str, Any]] | SceneInfo | None
-"""A scan's path, an `(N, 3)` or `(N, 6)` array, a list of objects, a stored scene or its id."""
+Objects = Sequence[Mapping[str, Any] | SceneObject]
+Source = str | os.PathLike[str] | ArrayLike | Objects | Mapping[str, Any] | SceneInfo | None
+"""A file's path, an `(N, 3)` or `(N, 6)` array, a list of objects, a platform's JSON, a stored scene or its id."""
 
 
 class SceneFields(TypedDict, total=False):
@@ -21,7 +22,7 @@ class SceneFields(TypedDict, total=False):
 
     point_cloud: str | os.PathLike[str] | None
     points: ArrayLike | None
-    objects: Sequence[Mapping[str, Any]] | None
+    objects: Objects | Mapping[str, Any] | None
     up: AxisName | ArrayLike | None
     units: UnitName | float | None
     handedness: Handedness | None
@@ -35,6 +36,18 @@ class GroundFields(SceneFields, total=False):
     model: str | None
     top_k: int | None
     exclude: Sequence[int | str] | None
+
+
+class EditFields(TypedDict, total=False):
+    """The fields of `POST /scenes/{id}/edits`."""
+
+    add: Objects | None
+    update: Objects | None
+    remove: Sequence[int | str] | None
+
+
+def id_of(scene: SceneInfo | str) -> str:
+    return scene.scene_id if isinstance(scene, SceneInfo) else scene
 
 
 def request_fields(scene: Source, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -54,4 +67,5 @@ def _field_for(scene: Source) -> str:
         return "scene_id"
     if isinstance(scene, str | os.PathLike):
         return "point_cloud"
-    return "objects" if isinstance(scene, list | tuple) and (not scene or isinstance(scene[0], Mapping)) else "points"
+    is_listing = isinstance(scene, list | tuple) and (not scene or isinstance(scene[0], Mapping | SceneObject))
+    return "objects" if is_listing or isinstance(scene, Mapping) else "points"

@@ -2,7 +2,6 @@
 
 import inspect
 import io
-import json
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,6 +11,7 @@ import typer
 from pydantic import HttpUrl, SecretStr
 
 from vantage3d import __version__
+from vantage3d.demo import DEMO, DEMO_ROOM
 from vantage3d.errors import InvalidInput, Unavailable, VantageError
 from vantage3d.schemas.typed import typed_value
 from vantage3d.settings import Settings, variable
@@ -19,8 +19,6 @@ from vantage3d.settings import Settings, variable
 if TYPE_CHECKING:
     from vantage3d.scene.scene import Scene
     from vantage3d.schemas.answers import Answer
-
-DEMO = "demo"
 
 _OFFLINE = {
     "prepare": "Turn a released data set into training data.",
@@ -63,12 +61,16 @@ def _root(
     )
 )
 def ground(
-    scan: Annotated[str, typer.Argument(help=f"A scan file, a .json list of objects, or `{DEMO}` for the demo room.")],
+    scan: Annotated[
+        str, typer.Argument(help=f"A scan; RoomPlan, Quest or ROS JSON; a JSON list of objects; or `{DEMO}`.")
+    ],
     utterances: Annotated[list[str], typer.Argument(help="One or more English sentences, each in quotes.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the body of POST /ground, a line each.")] = False,
     image: Annotated[Path | None, typer.Option(help="Draw the room and the answer to this .png or .jpg.")] = None,
     export: Annotated[Path | None, typer.Option(help="Write the answer as a .glb or .ply in the scan's frame.")] = None,
-    objects: Annotated[Path | None, typer.Option(help="A JSON list of your own detections in the scan.")] = None,
+    objects: Annotated[
+        Path | None, typer.Option(help="Your own detections in the scan, or a platform's, as JSON.")
+    ] = None,
     up: Annotated[str | None, typer.Option(help="auto, x, y, z, -x, -y, -z, or a vector X,Y,Z.")] = None,
     units: Annotated[str | None, typer.Option(help="auto, m, cm, mm, ft, in, or the metres in one unit.")] = None,
     handedness: Annotated[
@@ -137,28 +139,30 @@ def _save_outputs(image: Path | None, export: Path | None, scene: "Scene", answe
 
 
 def _scene(scan: str, objects: Path | None) -> dict[str, Any]:
-    if scan.lower().endswith(".json"):
-        if objects is not None:
-            raise InvalidInput(f"{scan} is a list of objects already, so --objects cannot go with it.")
-        return {"objects": _read_objects(Path(scan))}
-    if scan == DEMO:
-        from vantage3d.demo import DEMO_ROOM
+    from vantage3d.captures import read_json_file
 
-        scan = str(DEMO_ROOM)
-    return {"point_cloud": scan, "objects": None if objects is None else _read_objects(objects)}
-
-
-def _read_objects(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except OSError as error:
-        raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"{path} is not valid JSON: {error}.") from error
+    return {"point_cloud": DEMO_ROOM if scan == DEMO else scan, "objects": objects and read_json_file(objects)}
 
 
 def _flag(text: str | None) -> Any:
     return None if text is None else typed_value(text)
+
+
+@app.command(epilog="Example:\n\nvantage3d mcp --url http://localhost:8000")
+def mcp(
+    url: Annotated[str | None, typer.Option(help=f"A running server, with any key in {variable('api_key')}.")] = None,
+    model_store: Annotated[Path | None, typer.Option(help="A folder of models, in place of the shipped ones.")] = None,
+) -> None:
+    """Give an agent tools to ground sentences, by the Model Context Protocol on stdio."""
+    if find_spec("mcp") is None:
+        raise Unavailable('`mcp` needs the mcp extra. In the checkout: pip install ".[mcp]"')
+    if url and model_store:
+        raise InvalidInput("A running server has its own models, so --model-store cannot go with --url.")
+    from vantage3d.agent import backends, tools
+
+    key = Settings.load().api_key
+    backend = backends.Remote(url, key.get_secret_value() if key else None) if url else backends.InProcess(model_store)
+    tools.create_server(backend).run()
 
 
 def serve(**given: Any) -> None:

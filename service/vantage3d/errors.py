@@ -14,6 +14,9 @@ VantageError
     └── NoCuda
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 
 class VantageError(Exception):
     """A failure whose message is fit to show to the caller."""
@@ -95,3 +98,10 @@ class ModelStoreError(VantageError):
 
 class NoCuda(ModelStoreError):
     """This machine cannot run a network on CUDA, whatever the store."""
+
+
+def describe_fault(fault: Mapping[str, Any]) -> str:
+    """One of pydantic's errors as a sentence that starts with its field, such as `objects[2].size`."""
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:64]}" for step in fault["loc"]).lstrip(".")
+    reason = {"missing": "is missing", "extra_forbidden": "is an unknown field"}.get(fault["type"], fault["msg"])
+    return f"`{path or 'body'}`: {reason.removeprefix('Value error, ').rstrip('.')}."

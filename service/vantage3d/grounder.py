@@ -1,6 +1,7 @@
 """The one pipeline behind Python, the command and the routes."""
 
 import itertools
+import json
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 
-from vantage3d.arguments import GroundFields, SceneFields, Source, request_fields
+from vantage3d.arguments import EditFields, GroundFields, SceneFields, Source, id_of, request_fields
 from vantage3d.clouds import Cloud, write_ply
 from vantage3d.errors import NotFound, VantageError
 from vantage3d.grounding.answering import PendingAnswer, predict
@@ -23,11 +24,12 @@ from vantage3d.language.words import check_utterance
 from vantage3d.loading import LoadedModels
 from vantage3d.per_process import PerProcess
 from vantage3d.runtime import Runtime
+from vantage3d.scene.editing import edit_key, edited
 from vantage3d.scene.scene import Scene
 from vantage3d.scene.understanding import scene_key, understand_objects, understand_points
 from vantage3d.scheduling import INLINE, Isolate, Scheduler, run_inline
 from vantage3d.schemas.answers import Answer, ModelsInfo, SceneInfo
-from vantage3d.schemas.requests import GroundRequest, SceneRequest
+from vantage3d.schemas.requests import EditRequest, GroundRequest, SceneRequest
 from vantage3d.settings import Settings, in_bytes
 from vantage3d.storage.expansions import ExpansionCache
 from vantage3d.storage.held import StoredScene
@@ -109,21 +111,31 @@ class Grounder:
         request = SceneRequest.parse(request_fields(scene, fields), max_objects=self.settings.max_objects)
         return run_inline(self.store(request, INLINE)).info
 
+    def edit_scene(self, scene: SceneInfo | str, **fields: Unpack[EditFields]) -> SceneInfo:
+        """A new scene, with objects added, updated or removed. The first stays as it is until it is deleted."""
+        edits = EditRequest.parse(fields, max_objects=self.settings.max_objects)
+        return self.edit(id_of(scene), edits).info
+
     def scene(self, scene_id: str) -> SceneInfo:
         return self.scenes.get(scene_id).info
 
-    def delete_scene(self, scene_id: str) -> None:
-        run_inline(self.forget(scene_id, INLINE))
+    def delete_scene(self, scene_id: SceneInfo | str) -> None:
+        run_inline(self.forget(id_of(scene_id), INLINE))
+
+    def scene_table(self, scene_id: str) -> bytes:
+        """A scene's objects as a line of `objects/train.jsonl`, to fine-tune on."""
+        return json.dumps(self.scenes.get(scene_id).scene.as_table_line()).encode() + b"\n"
 
     def scene_points(self, scene_id: str, object_id: int | str | None = None) -> bytes:
         """A binary PLY of a scene's kept points, or of one object's, with each one's index in the scene's `objects`."""
         scene = self.scenes.get(scene_id).scene
-        if scene.points is None:
+        points = scene.points_by_row()
+        if points is None:
             raise NotFound("This scene was sent without points.", "no_points")
         chosen = [] if object_id is None else [scene.row_of(object_id)]
-        rows = scene.points.rows_with(chosen)
+        rows = points.rows_with(chosen)
         wanted = rows == chosen[0] if chosen else np.ones(len(rows), dtype=bool)
-        cloud = scene.points.cloud.take(wanted)
+        cloud = points.cloud.take(wanted)
         return write_ply(Cloud(scene.frame.points_to_caller(cloud.points), cloud.colors), rows[wanted])
 
     def models(self) -> ModelsInfo:
@@ -146,6 +158,11 @@ class Grounder:
     async def store(self, request: SceneRequest, scheduler: Scheduler, *, is_left_over: bool = False) -> StoredScene:
         """Understand a request's scene, unless the same is stored already, and store it under a new id."""
         return await scheduler.upload(partial(self._store, request, is_left_over))
+
+    def edit(self, scene_id: str, edits: EditRequest) -> StoredScene:
+        scene, labeller = self.scenes.get(scene_id).scene, self.loaded.model().labeller
+        key = edit_key(scene, edits)
+        return self.scenes.add(key, partial(edited, scene, edits, key, labeller, self.settings.max_objects))
 
     async def forget(self, scene_id: str, scheduler: Scheduler) -> None:
         """When this returns, no replica that reaches Redis answers for the scene."""
@@ -201,7 +218,7 @@ class Grounder:
         given = request.viewpoint
         pose = None if given is None else scene.frame.pose_to_room(given.position, given.direction)
         expansion = expansion or Expansion(expand(request.utterance), "dictionary")
-        excluded = scene.rows_of(request.exclude) if request.exclude else ()
+        excluded = scene.rows_of(request.exclude, "exclude") if request.exclude else ()
         question = Question(room, expansion.texts, pose, excluded, has_llm=self.llm is not None)
         stopwatch.lap("language")
         scene_id = (stored.scene_id or None) if stored else None
@@ -210,7 +227,7 @@ class Grounder:
     def _room(self, model: GroundingModel, scene: Scene) -> Room:
         room = self.rooms.get(model.room_key + scene.key)
         if room is None:
-            room = model.prepare(scene.table, scene.structure, scene.points)
+            room = model.prepare(scene.table, scene.structure, scene.points_by_row() if model.reads_points else None)
             self.rooms.put(model.room_key + scene.key, room)
         return room
 

@@ -33,6 +33,8 @@ class SceneObject:
     label: str
     confidence: float
     box: Box
+    room: str | None
+    color: Vector | None
 
 
 @dataclass(frozen=True)
@@ -140,6 +142,8 @@ def _decoder(kind: Any) -> Callable[[Any], Any]:
     if get_origin(kind) is list:
         item = _decoder(get_args(kind)[0])
         return lambda body: list(map(item, body))
+    if kind == Vector | None:
+        return lambda body: body and tuple(body)
     if kind is datetime:
         return lambda text: datetime.fromisoformat(text.replace("Z", "+00:00"))
     return tuple if get_origin(kind) is tuple else lambda body: body

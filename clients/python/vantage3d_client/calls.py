@@ -82,10 +82,10 @@ class Calls:
 
 
 class SceneCalls:
-    """A stored scene. One that this client uploaded is sent again when the server has lost it."""
+    """A stored scene. One that this client uploaded is sent again, as it stands, when the server has lost it."""
 
-    def __init__(self, calls: Calls, info: SceneInfo, body: Body | None) -> None:
-        self._calls, self._info, self._body = calls, info, body
+    def __init__(self, calls: Calls, info: SceneInfo, body: Body | None, is_edited: bool) -> None:
+        self._calls, self._info, self._body, self._is_edited = calls, info, body, is_edited
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self.objects)} objects>"
@@ -103,21 +103,34 @@ class SceneCalls:
         return self._info.frame
 
     @property
+    def floors(self) -> list[float]:
+        return self._info.floors
+
+    @property
     def objects(self) -> list[SceneObject]:
         return self._info.objects
 
     def _ground(self, utterance: str, fields: Mapping[str, Any]) -> Call[Answer]:
         return self._renewing(lambda scene_id: self._calls.ground(None, utterance, {**fields, "scene_id": scene_id}))
 
+    def _edit(self, fields: Mapping[str, Any]) -> Call[SceneInfo]:
+        response = yield from self._send("POST", "/edits", Body(None, fields))
+        return decode(SceneInfo, response.json())
+
+    def _table(self) -> Call[bytes]:
+        return (yield from self._send("GET", "/table")).content
+
     def _points(self, object_id: int | str | None) -> Call[bytes]:
         path = "/points" if object_id is None else f"/points?object_id={quote(str(object_id), safe='')}"
-        response = yield from self._renewing(lambda scene_id: self._calls.send("GET", _scene_url(scene_id) + path))
-        return response.content
+        return (yield from self._send("GET", path)).content
 
     def _delete(self) -> Call[None]:
         with contextlib.suppress(NotFound):
             yield from self._calls.send("DELETE", _scene_url(self.scene_id))
         self._body = None
+
+    def _send(self, method: str, path: str, body: Body | None = None) -> Call[httpx2.Response]:
+        return self._renewing(lambda scene_id: self._calls.send(method, _scene_url(scene_id) + path, body))
 
     def _renewing(self, call: Callable[[str], Call[Result]]) -> Call[Result]:
         for attempt in range(_UPLOADS_AGAIN * _TRIES_OF_AN_UPLOAD):
@@ -128,7 +141,8 @@ class SceneCalls:
                 if error.code != "scene_not_found" or self._body is None:
                     raise
             if attempt % _TRIES_OF_AN_UPLOAD == 0 and scene_id == self.scene_id:  # or another thread has sent it
-                self._info = yield from self._calls.upload(self._body)
+                body = self._body.as_it_stands(self._info) if self._is_edited else self._body
+                self._info = yield from self._calls.upload(body)
         return (yield from call(self.scene_id))
 
 

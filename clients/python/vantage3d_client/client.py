@@ -9,7 +9,7 @@ import anyio
 import httpx2
 
 from vantage3d_client.answers import Answer, Models, SceneInfo
-from vantage3d_client.bodies import Body, GroundFields, QuestionFields, SceneFields, Source
+from vantage3d_client.bodies import Body, EditFields, GroundFields, QuestionFields, SceneFields, Source
 from vantage3d_client.calls import Call, Calls, Reply, Result, SceneCalls
 
 if TYPE_CHECKING:
@@ -85,12 +85,20 @@ class Client:
 class Scene(SceneCalls):
     """A stored scene, from `Client.upload` or `Client.scene`."""
 
-    def __init__(self, client: Client, info: SceneInfo, body: Body | None) -> None:
-        super().__init__(client._calls, info, body)
+    def __init__(self, client: Client, info: SceneInfo, body: Body | None, *, is_edited: bool = False) -> None:
+        super().__init__(client._calls, info, body, is_edited)
         self._client = client
 
     def ground(self, utterance: str, **fields: Unpack[QuestionFields]) -> Answer:
         return self._client._run(self._ground(utterance, fields))
+
+    def edit(self, **fields: Unpack[EditFields]) -> Scene:
+        """A new scene, with objects added, updated or removed. This one stays as it is until it is deleted."""
+        return Scene(self._client, self._client._run(self._edit(fields)), self._body, is_edited=True)
+
+    def table(self) -> bytes:
+        """The objects as a line of `objects/train.jsonl`, to fine-tune on."""
+        return self._client._run(self._table())
 
     def points(self, object_id: int | str | None = None) -> bytes:
         """A binary PLY of the kept points, or of one object's."""
@@ -156,12 +164,18 @@ class AsyncClient:
 class AsyncScene(SceneCalls):
     """`Scene`, awaited."""
 
-    def __init__(self, client: AsyncClient, info: SceneInfo, body: Body | None) -> None:
-        super().__init__(client._calls, info, body)
+    def __init__(self, client: AsyncClient, info: SceneInfo, body: Body | None, *, is_edited: bool = False) -> None:
+        super().__init__(client._calls, info, body, is_edited)
         self._client = client
 
     async def ground(self, utterance: str, **fields: Unpack[QuestionFields]) -> Answer:
         return await self._client._run(self._ground(utterance, fields))
+
+    async def edit(self, **fields: Unpack[EditFields]) -> AsyncScene:
+        return AsyncScene(self._client, await self._client._run(self._edit(fields)), self._body, is_edited=True)
+
+    async def table(self) -> bytes:
+        return await self._client._run(self._table())
 
     async def points(self, object_id: int | str | None = None) -> bytes:
         return await self._client._run(self._points(object_id))

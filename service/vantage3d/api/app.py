@@ -20,7 +20,7 @@ from vantage3d.api.page import add_page
 from vantage3d.api.uploads.reading import read_request
 from vantage3d.errors import InvalidInput
 from vantage3d.schemas.answers import Answer, ModelsInfo, SceneInfo
-from vantage3d.schemas.requests import GroundRequest, SceneRequest
+from vantage3d.schemas.requests import EditRequest, GroundRequest, SceneRequest
 from vantage3d.server import background
 from vantage3d.server.metrics import Metrics
 from vantage3d.server.service import RequestScheduler, Service
@@ -29,6 +29,7 @@ from vantage3d.timing import Stopwatch
 _POSTED = (400, 401, 403, 413, 415, 422, 429, 503, 504)
 _LOOKED_UP = (401, 403, 404, 422, 429, 504)
 _PLY = "application/octet-stream"
+_JSON_LINES = "application/jsonl"
 
 
 def create_app(service: Service) -> FastAPI:
@@ -47,6 +48,7 @@ def create_app(service: Service) -> FastAPI:
         version=__version__,
         summary="A room and a sentence in; a box and the speaker's viewpoint out.",
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
@@ -94,6 +96,20 @@ def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
             stored = await grounder.store(await read_request(request, SceneRequest, scheduler), scheduler)
         return _json(stored.info)
 
+    @app.post(
+        "/scenes/{scene_id}/edits",
+        response_model=SceneInfo,
+        responses=problems(404, *_POSTED),
+        openapi_extra=body(EditRequest),
+    )
+    async def edit_scene(request: Request, scene_id: str) -> Response:
+        """A new scene with objects added, updated or removed, and the same points. The first stays as it is."""
+        _check_query(request)
+        async with RequestScheduler(service) as scheduler:
+            edits = await read_request(request, EditRequest, scheduler)
+            await scheduler.admit()
+            return _json(await scheduler.compute(lambda: grounder.edit(scene_id, edits).info))
+
     @app.get("/scenes/{scene_id}", response_model=SceneInfo, responses=problems(*_LOOKED_UP))
     async def get_scene(scene_id: str) -> Response:
         """A stored scene, as `POST /scenes` returned it."""
@@ -115,6 +131,15 @@ def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
         """A binary PLY of the kept points, or of one object's, with colour and each one's index in `objects`."""
         _check_query(request, "object_id")
         return Response(await service.look_up(partial(grounder.scene_points, scene_id, object_id)), media_type=_PLY)
+
+    @app.get(
+        "/scenes/{scene_id}/table",
+        response_class=Response,
+        responses={200: {"content": {_JSON_LINES: {}}}, **problems(*_LOOKED_UP)},
+    )
+    async def get_table(scene_id: str) -> Response:
+        """The objects as a line of a data folder's `objects/train.jsonl`, to fine-tune on: metres, z up."""
+        return Response(await service.look_up(partial(grounder.scene_table, scene_id)), media_type=_JSON_LINES)
 
 
 def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
 from vantage3d.api.problems import MEDIA_TYPE, Problem
-from vantage3d.schemas.requests import GroundRequest, SceneRequest
+from vantage3d.schemas.requests import EditRequest, GroundRequest, Request, SceneRequest
 
 _SCHEMAS = "#/components/schemas/"
 _MEANINGS = {
@@ -29,7 +29,7 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
 
 
-def body(kind: type[SceneRequest]) -> dict[str, Any]:
+def body(kind: type[Request]) -> dict[str, Any]:
     """The body of a route that takes `kind` as JSON or multipart."""
     content = {
         "application/json": {"schema": {"$ref": _SCHEMAS + kind.__name__}},
@@ -42,7 +42,8 @@ def complete(app: FastAPI, *, has_key: bool) -> None:
     """Add the schemas that `problems` and `body` refer to, and the API key."""
     description = app.openapi()
     _, found = models_json_schema(
-        [(model, "validation") for model in (SceneRequest, GroundRequest, Problem)], ref_template=_SCHEMAS + "{model}"
+        [(model, "validation") for model in (SceneRequest, GroundRequest, EditRequest, Problem)],
+        ref_template=_SCHEMAS + "{model}",
     )
     description["components"]["schemas"] |= found["$defs"]
     if has_key:
@@ -51,12 +52,17 @@ def complete(app: FastAPI, *, has_key: bool) -> None:
     app.openapi = lambda: description  # type: ignore[method-assign]
 
 
-def _form(kind: type[SceneRequest]) -> dict[str, Any]:
+def _form(kind: type[Request]) -> dict[str, Any]:
     properties: dict[str, Any] = {
         name: {"type": "string", "default": "", "description": field.description or ""}
         for name, field in kind.model_fields.items()
     }
-    properties["point_cloud"] = {"type": "string", "format": "binary", "description": "A scan file."}
+    if "point_cloud" in properties:
+        properties["point_cloud"] = {
+            "type": "string",
+            "format": "binary",
+            "description": "A scan, or a platform's file.",
+        }
     return {
         "type": "object",
         "description": "The fields of the JSON body, structured ones as JSON text. An empty field is an absent one.",

@@ -1,8 +1,9 @@
-"""The viewer: its page, its files and the demo room. They hold nothing of any caller's, so they need no key."""
+"""The viewer and the API's page, with their files and the demo room. They load nothing from elsewhere."""
 
 from pathlib import Path
 
 from fastapi import FastAPI
+from fastapi.openapi.docs import get_swagger_ui_html
 from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
@@ -27,6 +28,17 @@ def add_page(app: FastAPI) -> None:
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
         return FileResponse(VIEWER / "index.html", headers=_FRESH | _POLICY)
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> Response:
+        return get_swagger_ui_html(
+            openapi_url="openapi.json",
+            title="vantage3d API",
+            swagger_js_url="viewer/vendor/swagger-ui/swagger-ui-bundle.js",
+            swagger_css_url="viewer/vendor/swagger-ui/swagger-ui.css",
+            swagger_favicon_url="viewer/icon.svg",
+            swagger_ui_parameters={"validatorUrl": None},
+        )
 
     @app.get("/viewer/demo.ply", include_in_schema=False)
     async def demo_room() -> Response:

@@ -22,7 +22,7 @@ from vantage3d.geometry.frames import AXES
 
 Source = str | os.PathLike[str] | bytes
 
-_READABLE = "PLY, PCD, LAS, LAZ, E57, GLB, OBJ, NPY, and text as XYZ, PTS, CSV or TXT"
+_READABLE = "PLY, PCD, LAS, LAZ, E57, GLB, OBJ, NPY, text as XYZ, PTS, CSV or TXT, and RoomPlan, Quest or ROS JSON"
 _SIGNATURES = {
     "ply": re.compile(rb"(?:\xef\xbb\xbf)?\s*ply\s", re.IGNORECASE),
     "las": re.compile(rb"LASF"),
@@ -66,7 +66,7 @@ def read_contents(
             with np.errstate(all="ignore"):
                 contents: Cloud | list[Mesh] = reader.read(stream, max_points)
         except UnknownFormat as error:
-            raise _unknown_format(str(error)) from None
+            raise unknown_format(str(error)) from None
         except (VantageError, KeyboardInterrupt, SystemExit):
             raise
         except MemoryError:
@@ -122,8 +122,8 @@ def _format_of(head: bytes, suffix: str) -> str:
         return "obj"
     if suffix in (*_TEXT_SUFFIXES, "") and not _OFF_SIGNATURE.match(head):
         return "text"
-    raise _unknown_format("The file's format is not known.")
+    raise unknown_format("The file's format is not known.")
 
 
-def _unknown_format(cause: str) -> UnknownFormat:
+def unknown_format(cause: str) -> UnknownFormat:
     return UnknownFormat(f"{cause} The formats that can be read are {_READABLE}.")

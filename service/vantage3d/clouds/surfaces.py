@@ -25,7 +25,7 @@ _MOST_CUTS = 20
 _MOST_FACES_CUT = 2000
 
 
-def sample_surfaces(meshes: Sequence[Mesh]) -> Cloud:
+def sample_surfaces(meshes: Sequence[Mesh], count: int = SURFACE_POINTS) -> Cloud:
     """The meshes' vertices, and an even spread of points over the triangles that are large enough to need them.
 
     Of a ground plane, which would take nearly all the points, only the part under the rest is kept.
@@ -37,7 +37,7 @@ def sample_surfaces(meshes: Sequence[Mesh]) -> Cloud:
     if site := _site(faces):
         faces = _measured([_within(mesh, site) for mesh in meshes if site.meets(mesh.vertices[None])[0]])
     total = sum(float(each.areas.sum()) for each in faces)
-    return join_clouds([_sample(each, SURFACE_POINTS / total if total > FARTHEST**-2 else 0) for each in faces])
+    return join_clouds([_sample(each, count / total if total > FARTHEST**-2 else 0) for each in faces])
 
 
 @dataclass(frozen=True)

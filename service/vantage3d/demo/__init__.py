@@ -3,3 +3,5 @@
 from pathlib import Path
 
 DEMO_ROOM = Path(__file__).with_name("room.ply")
+DEMO = "demo"
+"""What stands for it in place of a path."""

@@ -83,8 +83,9 @@ class PendingAnswer:
         scene = self.scene
         objects = [scene.objects[row] for row in rows.tolist()]
         boxes = [chosen.box for chosen in objects]
-        if scene.is_detected and objects:
-            boxes = BoxInfo.from_boxes(scene.frame.boxes_to_caller(*prediction.table.take(rows).boxes))
+        if (is_detected := scene.table.is_detected[rows]).any():
+            refined = BoxInfo.from_boxes(scene.frame.boxes_to_caller(*prediction.table.take(rows).boxes))
+            boxes = [new if is_ours else old for new, old, is_ours in zip(refined, boxes, is_detected, strict=True)]
         return [
             Candidate(object_id=chosen.id, label=chosen.label, confidence=confidence, box=box)
             for chosen, confidence, box in zip(objects, prediction.confidences[rows].tolist(), boxes, strict=True)

@@ -44,6 +44,10 @@ class GroundingModel:
         samplings = {featurizer.sampling for featurizer in self._featurizers}
         return Room.prepare(self.labeller, table, structure, points, filter(None, samplings), self.interpreter)
 
+    @property
+    def reads_points(self) -> bool:
+        return any(featurizer.sampling for featurizer in self._featurizers)
+
     def predict(self, questions: Sequence[Question]) -> list[Prediction]:
         shortlisted = self.shortlist(questions)
         return self.decode(shortlisted, self.run(shortlisted))

@@ -84,7 +84,7 @@ class Prediction:
             view_headings=viewpoint.view_headings + axes.heading,
             view_scores=viewpoint.view_scores,
             objects_read=int((~room.table.is_reserve).sum() - is_unread.sum()),
-            table=_refined(shortlisted, combined) if room.is_detected else room.table,
+            table=_refined(shortlisted, combined) if room.table.is_detected.any() else room.table,
         )
 
 

@@ -31,8 +31,6 @@ class Room:
     """Of each storey."""
     unsure_share: float
     """Of the objects, those whose label is not sure."""
-    is_detected: bool
-    """Only then are its boxes refined: a caller's own come back as they were sent."""
     point_sets: dict[Sampling, PointSets]
     """Empty where the scene has no points."""
     index: SceneIndex | None
@@ -48,7 +46,7 @@ class Room:
         samplings: Iterable[Sampling] = (),
         interpreter: Interpreter | None = None,
     ) -> Self:
-        """`structure` is the walls and floor that come with detected objects."""
+        """`structure` is the walls and floor that come with detected objects or a platform's."""
         read = table.numbered().with_plain_names()
         if interpreter is None:  # with no shortlist, the networks would read the whole reserve
             read = read.take(np.flatnonzero(~read.is_reserve))
@@ -62,13 +60,12 @@ class Room:
         if points is not None:
             point_sets = {sampling: sampling.of(objects, points, np.random.default_rng(0)) for sampling in samplings}
         index = None if interpreter is None else interpreter.index(objects, table)
-        is_detected = structure is not None
         storeys = np.zeros(len(objects), int) if index is None else index.layout.storeys
         is_listed = ~objects.table.is_reserve
         floors = [
             FreeFloor.of(objects.boxes[is_listed & (storeys == at)], objects.axes) for at in range(storeys.max() + 1)
         ]
-        return cls(table, objects, floors, float(is_unsure.mean()), is_detected, point_sets, index)
+        return cls(table, objects, floors, float(is_unsure.mean()), point_sets, index)
 
     @property
     def nbytes(self) -> int:

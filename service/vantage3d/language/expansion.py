@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from vantage3d.language.views import opposite, single_spaced
-from vantage3d.schemas.answers import ExpandedBy
+
+ExpandedBy = Literal["dictionary", "llm", "fallback"]
 
 Texts = tuple[str, str, str, str]
 """The utterance, a rephrasing, then two from the opposite view or, where there is none, two more rephrasings."""

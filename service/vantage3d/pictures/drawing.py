@@ -40,7 +40,7 @@ class Sketch:
 
     @classmethod
     def from_scene(cls, scene: Scene) -> Self:
-        return cls(scene.frame, scene.table, scene.points, [one.id for one in scene.objects])
+        return cls(scene.frame, scene.table, scene.points_by_row(), [one.id for one in scene.objects])
 
     @property
     def corners(self) -> Floats:

@@ -21,7 +21,6 @@ from vantage3d.scene.detection.proposals import Proposals, membership
 from vantage3d.scene.detection.selection import owners, select
 from vantage3d.scene.detection.surface import Surface
 from vantage3d.scene.detection.tiles import Tile, tiles
-from vantage3d.scene.orientation.box_storeys import own_floors
 from vantage3d.scene.table import STRUCTURE, Guesses, ObjectTable
 
 FEATURES_VERSION = 1
@@ -126,9 +125,7 @@ class Detector:
                 named = self._name(_on_its_floor(cloud, tile), table.raised(-tile.floor), rows)
                 for row, guesses in zip(rows, named, strict=True):
                     labels[row] = guesses
-        is_structure = np.isin([guesses[0][0].lower() for guesses in labels], STRUCTURE)
-        under = own_floors(table.centers, hull_sizes(table.sizes, table.yaws), is_structure, np.array(floors))
-        return replace(table, colors=colors, labels=tuple(labels), floors=under), point_objects
+        return replace(table, colors=colors, labels=tuple(labels)), point_objects
 
     def _read(
         self, cloud: Cloud, cuts: Sequence[tuple[float, Sequence[Floats]]]
@@ -149,7 +146,9 @@ class Detector:
         confidences = self._calibration.confidences(kept.scores)
         guesses = self._guesses(np.log(kept.labels + 1e-12), confidences)
         objects = _table(kept.proposals, surface, _members(candidates.piece_of), guesses)
-        objects = replace(objects, confidences=confidences, is_reserve=kept.is_reserve)
+        objects = replace(
+            objects, confidences=confidences, is_reserve=kept.is_reserve, is_detected=np.ones(len(objects), bool)
+        )
         pieces = candidates.piece_of[surface.sample_of]
         reserve = np.flatnonzero(kept.is_reserve)
         rows, points = (kept.proposals.members[reserve] @ _members(pieces)).nonzero()

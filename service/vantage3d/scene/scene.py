@@ -1,8 +1,10 @@
 """A room, once understood: all that is kept of it."""
 
+import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput, NotFound
 from vantage3d.geometry.arrays import Ints
 from vantage3d.geometry.frames import Frame
+from vantage3d.scene.detection.boxes import points_inside
 from vantage3d.scene.table import ObjectTable
 from vantage3d.schemas.answers import FrameInfo, SceneObject
 
@@ -40,6 +43,11 @@ class KeptPoints:
             Cloud(kept.points.astype(np.float32), kept.colors), rows[is_kept].astype(np.int32), pairs.astype(np.int32)
         )
 
+    @property
+    def nbytes(self) -> int:
+        arrays = self.cloud.points, self.cloud.colors, self.rows, self.reserve
+        return sum(array.nbytes for array in arrays if array is not None)
+
     def rows_with(self, chosen: Iterable[int]) -> Ints:
         """`rows`, but where the points of any reserve objects among the chosen are theirs."""
         rows = self.rows.copy()
@@ -60,12 +68,46 @@ class Scene:
     """The reserve, if there is one, comes last."""
     table: ObjectTable
     structure: ObjectTable | None
-    """The walls and floor that came with detected objects; `None` where the objects are the caller's."""
+    """The walls and floors, from the detector or from a platform."""
     points: KeptPoints | None
+    """They know objects by the table's `segments`, so that they stay as they are through every edit."""
+    points_key: str
+    """The key of the scene that they came with."""
+    next_id: int
+    """No object that was given its id here has had this number or a higher one."""
 
-    @property
-    def is_detected(self) -> bool:
-        return self.structure is not None
+    @classmethod
+    def new(
+        cls,
+        key: str,
+        frame: Frame,
+        frame_info: FrameInfo,
+        objects: list[SceneObject],
+        table: ObjectTable,
+        structure: ObjectTable | None,
+        points: KeptPoints | None,
+    ) -> Self:
+        """Its points know objects by their rows."""
+        table = replace(table, segments=np.arange(len(table)))
+        return cls(key, frame, frame_info, objects, table, structure, points, key, len(table))
+
+    def points_by_row(self) -> KeptPoints | None:
+        """The points, knowing objects by their rows. One that an edit put in its place has those in its box."""
+        points, segments = self.points, self.table.segments
+        if points is None or self.key == self.points_key:
+            return points
+        row_of = np.full(max(segments.max(), points.rows.max(), points.reserve[:, 1].max(initial=0)) + 2, -1, np.int32)
+        row_of[segments[segments >= 0]] = np.flatnonzero(segments >= 0)
+        rows, reserve = row_of[points.rows], np.column_stack([points.reserve[:, 0], row_of[points.reserve[:, 1]]])
+        reserve = reserve[reserve[:, 1] >= 0]
+        promoted = reserve[~self.table.is_reserve[reserve[:, 1]]]
+        rows[promoted[:, 0]] = promoted[:, 1]
+        placed = np.flatnonzero(segments < 0)
+        if len(placed):
+            volumes = np.append(self.table.sizes.prod(axis=1), np.inf)
+            for row, inside in zip(placed, points_inside(points.cloud.points, self.table.take(placed)), strict=True):
+                rows[inside[volumes[rows[inside]] >= volumes[row]]] = row
+        return KeptPoints(points.cloud, rows, reserve)
 
     @property
     def listed(self) -> list[SceneObject]:
@@ -79,21 +121,44 @@ class Scene:
 
     def row_of(self, object_id: int | str) -> int:
         """The row of an object. An id and its digits are the same, since a URL cannot tell them apart."""
-        for row, one in enumerate(self.objects):
-            if str(one.id) == str(object_id):
-                return row
-        raise NotFound("The scene has no object with this `object_id`.", "object_not_found")
+        if str(object_id) not in self._rows:
+            raise NotFound("The scene has no object with this `object_id`.", "object_not_found")
+        return self._rows[str(object_id)]
 
-    def rows_of(self, object_ids: Iterable[int | str]) -> tuple[int, ...]:
-        """The rows of a request's `exclude`, rising."""
-        rows = {str(one.id): row for row, one in enumerate(self.objects)}
+    def rows_of(self, object_ids: Iterable[int | str], field_name: str) -> tuple[int, ...]:
+        """The rows of the ids in a request's field, rising."""
+        rows = self._rows
         try:
             return tuple(sorted({rows[str(object_id)] for object_id in object_ids}))
         except KeyError as error:
-            raise InvalidInput(f"`exclude`: the scene has no object with the id {error}.", "unknown_object") from None
+            raise InvalidInput(
+                f"`{field_name}`: the scene has no object with the id {error}.", "unknown_object"
+            ) from None
 
     @property
     def nbytes(self) -> int:
-        kept = self.points
-        arrays = () if kept is None else (kept.cloud.points, kept.cloud.colors, kept.rows, kept.reserve)
-        return _BYTES_PER_OBJECT * len(self.objects) + sum(array.nbytes for array in arrays if array is not None)
+        """Without its points."""
+        return _BYTES_PER_OBJECT * len(self.objects)
+
+    def as_table_line(self) -> dict[str, Any]:
+        """A line of a data folder's `objects/train.jsonl`: metres, z up and the walls along the axes."""
+        table = self.table.take(range(len(self.listed)))
+        ids = [one.id for one in self.listed]
+        if self.structure is not None:
+            table = table.joined(self.structure)
+            spare = (number for number in itertools.count(self.next_id) if str(number) not in self._rows)
+            ids += itertools.islice(spare, len(self.structure))
+        columns = table.centers.round(3), table.sizes.round(3), np.degrees(table.yaws).round(1), table.colors.round()
+        rows = zip(ids, table.labels, *(column.tolist() for column in columns), strict=True)
+        return {
+            "scan_id": self.points_key[:12],
+            "objects": [
+                {"id": object_id, "label": guesses[0][0], "center": center, "size": size, "yaw_deg": yaw}
+                | ({} if np.isnan(color[0]) else {"color": color})
+                for object_id, guesses, center, size, yaw, color in rows
+            ],
+        }
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {str(one.id): row for row, one in enumerate(self.objects)}

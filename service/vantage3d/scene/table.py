@@ -43,6 +43,10 @@ class ObjectTable:
     """`(n,)` true for what a model may read but never choose: a detected wall, the speaker."""
     is_reserve: Bools = field(default=_NOT_GIVEN, metadata={"fill": False})
     """`(n,)` true for a doubtful detection that a scene does not list, but that a sentence may choose."""
+    is_detected: Bools = field(default=_NOT_GIVEN, metadata={"fill": False})
+    """`(n,)` true for a box of our detector's, which a grounder may refine. A caller's comes back as it was sent."""
+    segments: Ints = field(default=_NOT_GIVEN, metadata={"fill": -1})
+    """`(n,)` the number by which a scene's kept points know each object; -1 where they do not."""
     source_rows: Ints = field(default=_NOT_GIVEN, metadata={"fill": -1})
     """`(n,)` each object's row in the table that this one was made from; -1 for none."""
     floors: Floats = field(default=_NOT_GIVEN, metadata={"fill": np.nan})

@@ -1,8 +1,8 @@
 """From what a caller sent to a scene: read, find the frame, then detect objects or take the caller's."""
 
 import hashlib
-import itertools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from vantage3d import __version__
 from vantage3d.clouds import Cloud, cloud_from_rows, read_cloud
+from vantage3d.clouds.surfaces import SURFACE_POINTS, sample_surfaces
 from vantage3d.errors import InvalidInput
 from vantage3d.geometry.boxes import Box
 from vantage3d.geometry.frames import AXES, Frame, ScaleSource
@@ -17,12 +18,15 @@ from vantage3d.geometry.hashing import hashed
 from vantage3d.geometry.upright import hull_sizes
 from vantage3d.inference.store import Entry
 from vantage3d.scene.detector import Detector
+from vantage3d.scene.given import given_ids, given_table, on_floors, scene_objects, structure_table
 from vantage3d.scene.labeller import Labeller
-from vantage3d.scene.scene import KeptPoints, Scene
+from vantage3d.scene.orientation.box_storeys import storeys_at
+from vantage3d.scene.scene import KEPT_POINTS, KeptPoints, Scene
 from vantage3d.scene.table import ObjectTable
 from vantage3d.scene.upright import StoodCloud, UprightCloud, upright_boxes
-from vantage3d.schemas.answers import BoxInfo, FrameInfo, SceneObject
-from vantage3d.schemas.requests import GivenObject, SceneRequest
+from vantage3d.schemas.answers import FrameInfo
+from vantage3d.schemas.objects import GivenObject
+from vantage3d.schemas.requests import SceneRequest
 
 _FARTHEST_BOXES = 0.5
 _NOT_WORTH_REDOING = np.log(1.08)
@@ -43,15 +47,19 @@ def scene_key(request: SceneRequest, model_checksum: str) -> str:
     elif request.points is not None:
         digest.update(f"{request.points.dtype}{request.points.shape}".encode())
         digest.update(np.ascontiguousarray(request.points).data)
+    if request.capture is not None:
+        digest.update(repr(request.capture.structure).encode())
+        for mesh in request.capture.meshes:
+            digest.update(mesh.vertices.tobytes() + mesh.triangles.tobytes())
     return digest.hexdigest()
 
 
 def understand_objects(request: SceneRequest, key: str, labeller: Labeller) -> Scene:
     """The scene of a caller's objects that come without points."""
     frame = _frame_of_objects(request)
-    boxes, table = _bring_in(request.objects or [], frame)
+    boxes, table = given_table(request.objects or [], frame)
     info = _frame_info(request, frame, "recognised")
-    return _given_scene(request, key, frame, info, boxes, labeller.fill_in(table), None)
+    return _given_scene(request, key, info, boxes, _Seen(frame, labeller.fill_in(table), None, None))
 
 
 def understand_points(request: SceneRequest, key: str, entry: Entry, max_points: int, threads: int) -> Scene:
@@ -65,24 +73,20 @@ def understand_points(request: SceneRequest, key: str, entry: Entry, max_points:
     frame, table = seen.frame, seen.table
     info = _frame_info(request, frame, source)
     if request.objects:
-        return _given_scene(request, key, frame, info, _bring_in(request.objects, frame)[0], table, seen.points)
+        return _given_scene(request, key, info, [given.box(frame.up) for given in request.objects], seen)
     if table.is_reserve.all():
         raise InvalidInput("No object was found in the scan.", "no_objects")
-    found_boxes = BoxInfo.from_boxes(frame.boxes_to_caller(*table.boxes))
-    objects = [
-        SceneObject(id=row, label=guesses[0][0], confidence=confidence, box=box)
-        for row, (guesses, confidence, box) in enumerate(zip(table.labels, table.confidences, found_boxes, strict=True))
-    ]
-    return Scene(key, frame, info, objects, table, seen.structure, seen.points)
+    objects = scene_objects(range(len(table)), frame.boxes_to_caller(*table.boxes), table)
+    return Scene.new(key, frame, info, objects, table, seen.structure, seen.points)
 
 
 class _Seen(NamedTuple):
-    """A scan's objects, at some scale."""
+    """A scene's objects, at some scale."""
 
     frame: Frame
     table: ObjectTable
     structure: ObjectTable | None
-    points: KeptPoints
+    points: KeptPoints | None
 
 
 def _detect(detector: Detector, upright: UprightCloud) -> _Seen:
@@ -92,10 +96,10 @@ def _detect(detector: Detector, upright: UprightCloud) -> _Seen:
 
 
 def _describe(objects: Sequence[GivenObject], detector: Detector, upright: UprightCloud) -> _Seen:
-    _, table = _bring_in(objects, upright.frame)
+    _, table = given_table(objects, upright.frame)
     _check_overlap(upright.cloud, table)
     table, rows = detector.describe(upright.cloud, table, upright.floors)
-    return _Seen(upright.frame, table, None, KeptPoints.of(upright.cloud, rows))
+    return _Seen(upright.frame, on_floors(table, np.array(upright.floors)), None, KeptPoints.of(upright.cloud, rows))
 
 
 def _at_its_scale(
@@ -103,6 +107,8 @@ def _at_its_scale(
 ) -> tuple[_Seen, ScaleSource]:
     """The surfaces suggest a scale, and the furniture that is seen at it confirms or corrects it."""
     options = request.frame_options
+    if request.objects and _has_only_its_mesh(request):
+        return look(_by_its_objects(request, cloud)), "given"
     try:
         stood = StoodCloud.of(cloud, options)
         sizes = None if options.metres_per_unit else stood.sizes()
@@ -129,11 +135,17 @@ def _read(request: SceneRequest, max_points: int) -> Cloud:
                 " Leave `handedness` out, and give any `viewpoint` and `objects` in the GLB's own coordinates."
             )
         return cloud
+    if request.capture and _has_only_its_mesh(request):
+        return sample_surfaces(request.capture.meshes, KEPT_POINTS if request.objects else SURFACE_POINTS)
     return cloud_from_rows(np.asarray(request.points), max_points=max_points)
 
 
+def _has_only_its_mesh(request: SceneRequest) -> bool:
+    return request.point_cloud is None and request.points is None
+
+
 def _by_its_objects(request: SceneRequest, cloud: Cloud) -> UprightCloud:
-    """Where the points are too few to be a room, the caller's objects give the frame."""
+    """Where the points are too few to be a room, or a platform has marked its walls, the objects give the frame."""
     frame = _frame_of_objects(request)
     cloud = cloud.take(np.argsort(hashed(cloud.points)))  # so that the file's order has no say
     inside = Cloud(frame.points_to_room(cloud.points).astype(np.float32), cloud.colors)
@@ -143,18 +155,10 @@ def _by_its_objects(request: SceneRequest, cloud: Cloud) -> UprightCloud:
 def _frame_of_objects(request: SceneRequest) -> Frame:
     options, objects = request.frame_options, request.objects or []
     up = options.up_vector or AXES["z"]
-    return upright_boxes([given.box(up) for given in objects], [given.label for given in objects], options)
-
-
-def _bring_in(objects: Sequence[GivenObject], frame: Frame) -> tuple[list[Box], ObjectTable]:
-    boxes = [given.box(frame.up) for given in objects]
-    colors = np.array([given.color or (np.nan,) * 3 for given in objects])
-    labels = tuple(
-        () if given.label is None else ((given.label, 1.0 if given.score is None else given.score),)
-        for given in objects
-    )
-    rooms = np.array([(given.room or "").strip().lower() for given in objects])
-    return boxes, ObjectTable(*frame.boxes_to_room(boxes), colors, labels, rooms=rooms)
+    named = [(given.label, given.box(up)) for given in objects] + [
+        *(request.capture.structure if request.capture else ())
+    ]
+    return upright_boxes([box for _, box in named], [label for label, _ in named], options)
 
 
 def _check_overlap(cloud: Cloud, table: ObjectTable) -> None:
@@ -169,31 +173,14 @@ def _check_overlap(cloud: Cloud, table: ObjectTable) -> None:
     raise InvalidInput(f"No box is within {_FARTHEST_BOXES} m of the points. Send both in one frame and one unit.")
 
 
-def _given_scene(
-    request: SceneRequest,
-    key: str,
-    frame: Frame,
-    info: FrameInfo,
-    boxes: Sequence[Box],
-    table: ObjectTable,
-    points: KeptPoints | None,
-) -> Scene:
-    ids = _ids(request.objects or [])
-    objects = [
-        SceneObject(id=object_id, label=guesses[0][0], confidence=guesses[0][1], box=box)
-        for object_id, guesses, box in zip(ids, table.labels, BoxInfo.from_boxes(boxes), strict=True)
-    ]
-    return Scene(key, frame, info, objects, table, None, points)
-
-
-def _ids(objects: Sequence[GivenObject]) -> list[int | str]:
-    """An object with no id gets its index, or a number past the last index if the caller used that for another."""
-    taken = {str(given.id) for given in objects}
-    spare = (number for number in itertools.count(len(objects)) if str(number) not in taken)
-    return [
-        given.id if given.id is not None else next(spare) if str(row) in taken else row
-        for row, given in enumerate(objects)
-    ]
+def _given_scene(request: SceneRequest, key: str, info: FrameInfo, boxes: Sequence[Box], seen: _Seen) -> Scene:
+    structure = None
+    if request.capture and request.capture.structure:
+        structure = structure_table(request.capture.structure, seen.frame)
+        if len(floors := seen.table.known_floors):
+            structure = replace(structure, floors=floors[storeys_at(floors, structure.centers[:, 2])])
+    objects = scene_objects(given_ids(request.objects or []), boxes, seen.table)
+    return Scene.new(key, seen.frame, info, objects, seen.table, structure, seen.points)
 
 
 def _frame_info(request: SceneRequest, frame: Frame, found_by: ScaleSource) -> FrameInfo:

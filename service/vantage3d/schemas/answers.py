@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict
 
 from vantage3d.geometry.boxes import Box, Quaternion, Vector, box_corners
 from vantage3d.geometry.frames import ScaleSource
+from vantage3d.language.expansion import ExpandedBy
 
-ExpandedBy = Literal["dictionary", "llm", "fallback"]
 Status = Literal["found", "ambiguous", "not_found", "needs_viewpoint"]
 MentionRole = Literal["target", "landmark", "destination", "excluded"]
 
@@ -48,13 +48,17 @@ class FrameInfo(_Returned):
 
 
 class SceneObject(_Returned):
-    """A detected object, or one of the caller's."""
+    """A detected object, or one of the caller's. It can be sent back as it is."""
 
     id: int | str
     label: str
     confidence: float
     """The detector's confidence in it."""
     box: BoxInfo
+    room: str | None
+    """As the caller or the platform named it."""
+    color: Vector | None
+    """Mean RGB, 0-255."""
 
 
 class SceneInfo(_Returned):

@@ -1,33 +1,21 @@
 """What a caller sends, checked."""
 
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import numpy as np
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    PlainValidator,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WithJsonSchema,
-    WrapValidator,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr, ValidationError, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
-from pydantic_core import ErrorDetails
 
-from vantage3d.errors import InvalidInput, TooLarge
-from vantage3d.geometry.arrays import Floats
-from vantage3d.geometry.boxes import FARTHEST, Box, Vector
-from vantage3d.geometry.frames import AXES, METRES_PER_UNIT, AxisName, FrameOptions, Handedness, UnitName
+from vantage3d.captures import Capture
+from vantage3d.errors import InvalidInput, TooLarge, describe_fault
+from vantage3d.geometry.frames import FrameOptions, Handedness
+from vantage3d.schemas.captured import check_frame, with_capture
+from vantage3d.schemas.objects import GivenObjects, ObjectUpdates
+from vantage3d.schemas.values import ObjectId, Rows, Sent, Triple, Units, Up, plain
 from vantage3d.settings import variable
+
+ObjectIds = Annotated[list[ObjectId], Field(fail_fast=True, max_length=10_000), BeforeValidator(plain)]
 
 _FAULTS_SHOWN = 3
 _EXAMPLE: dict[str, Any] = {
@@ -39,106 +27,27 @@ _EXAMPLE: dict[str, Any] = {
 }
 
 
-def _explained(message: str) -> WrapValidator:
-    """One message for a value that fits no member of a union, in place of one for each member."""
+class Request(Sent):
+    """The body of a route."""
 
-    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+    @classmethod
+    def parse(cls, fields: Mapping[str, Any], *, max_objects: int) -> Self:
+        """The request, or an `InvalidInput` that names the fields at fault."""
+        for name in "objects", "add", "update":
+            if isinstance(objects := fields.get(name), list | tuple):
+                check_object_count(len(objects), max_objects)
         try:
-            return handler(value)
-        except ValidationError:
-            raise ValueError(message) from None
-
-    return WrapValidator(validate)
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise InvalidInput(" ".join(map(describe_fault, error.errors()[:_FAULTS_SHOWN]))) from None
 
 
-def _plain(value: object) -> object:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+def check_object_count(count: int, most: int) -> None:
+    if count > most:
+        raise TooLarge(f"{count:,} objects are more than {most:,} ({variable('max_objects')}).")
 
 
-def _noun(label: object) -> object:
-    if not isinstance(label, str | int | float | np.number):
-        return label
-    if isinstance(label, str) and not label.strip():
-        return None
-    if not isinstance(label, str) or not any(character.isalpha() for character in label):
-        raise ValueError("should be an English noun such as 'chair', not a class number")
-    return label
-
-
-def _rows(value: Any) -> Floats:
-    try:
-        rows = np.asarray(value)
-    except ValueError:
-        raise ValueError("every row should have the same length, 3 or 6") from None
-    if rows.size == 0:
-        raise ValueError("holds no point")
-    if rows.dtype.kind not in "iuf" or rows.ndim != 2 or rows.shape[1] not in (3, 6):
-        raise ValueError("should be rows of numbers, [x, y, z] or [x, y, z, r, g, b]")
-    return rows
-
-
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-FARTHEST, le=FARTHEST)]
-Triple = tuple[Number, Number, Number]
-Quadruple = tuple[Number, Number, Number, Number]
-Channel = Annotated[float, Field(strict=True, ge=0, le=255)]
-ObjectId = Annotated[
-    Annotated[int, Field(strict=True)] | Annotated[str, Field(strict=True, max_length=256)],
-    BeforeValidator(_plain),
-    _explained("should be an integer or a string of at most 256 characters"),
-    AfterValidator(lambda value: None if value == "" else value),
-]
-Up = Annotated[AxisName | Triple, BeforeValidator(_plain), _explained(f"should be auto, {', '.join(AXES)} or a vector")]
-Units = Annotated[UnitName | Number, _explained(f"should be auto, {', '.join(METRES_PER_UNIT)} or a number")]
-_ROW = {"type": "array", "items": {"type": "number"}, "minItems": 3, "maxItems": 6}
-Rows = Annotated[Any, PlainValidator(_rows), WithJsonSchema({"type": "array", "items": _ROW, "minItems": 1})]
-
-
-class _Sent(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
-
-
-class GivenObject(_Sent):
-    """One of the caller's own detections, in the caller's frame."""
-
-    center: Triple
-    size: Triple
-    """Full lengths along the box's own x, y and z. All may be zero: the object is then a point."""
-    wxyz: Quadruple | None = None
-    """Box to scene. At most one of `wxyz`, `xyzw` and `yaw_deg`."""
-    xyzw: Quadruple | None = None
-    yaw_deg: Number | None = None
-    """About the up axis: x toward y for z, z toward x for y, y toward z for x."""
-    id: ObjectId | None = None
-    """Returned as it came."""
-    label: Annotated[Annotated[str, Field(max_length=256)] | None, BeforeValidator(_noun)] = None
-    """Any English noun. Its adjectives and numbers count. A missing label is predicted."""
-    room: Annotated[str, Field(strict=True, max_length=64)] | None = None
-    """Any English name, such as `kitchen`. Without it, rooms are told from their furniture."""
-    color: tuple[Channel, Channel, Channel] | None = None
-    """Mean RGB."""
-    score: Annotated[float, Field(strict=True, ge=0, le=1)] | None = None
-    """The detector's confidence in the label. A label with no score is taken as sure."""
-
-    @model_validator(mode="after")
-    def _is_a_box(self) -> Self:
-        if [self.wxyz, self.xyzw, self.yaw_deg].count(None) < 2:
-            raise ValueError("give at most one of wxyz, xyzw and yaw_deg")
-        try:
-            self.box(AXES["z"])
-        except InvalidInput as error:
-            raise ValueError(str(error)) from None
-        return self
-
-    def box(self, up: Vector) -> Box:
-        """The box, in a scene whose up is the unit vector `up`."""
-        if self.yaw_deg is not None:
-            return Box.from_yaw_deg(self.center, self.size, self.yaw_deg, up)
-        if self.xyzw is not None:
-            return Box.from_xyzw(self.center, self.size, self.xyzw)
-        return Box(self.center, self.size) if self.wxyz is None else Box(self.center, self.size, self.wxyz)
-
-
-class GivenViewpoint(_Sent):
+class GivenViewpoint(Sent):
     """A speaker whose pose is known, in the scene's frame."""
 
     position: Triple
@@ -146,7 +55,7 @@ class GivenViewpoint(_Sent):
     """The gaze, of any length. It may not be vertical."""
 
 
-class SceneRequest(_Sent):
+class SceneRequest(Request):
     """A scene: a scan file or points, the caller's own objects, or both."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
@@ -155,14 +64,15 @@ class SceneRequest(_Sent):
     """Only a `Path` passes, which no JSON is: a request can never name one of the server's files."""
     points: Rows | None = None
     """Rows of [x, y, z] or [x, y, z, r, g, b]. Colours are 0-255, or 0-1 if none exceeds 1."""
-    objects: Annotated[list[GivenObject], Field(fail_fast=True)] | None = None
-    """The caller's own detections. They replace detection."""
+    objects: GivenObjects | None = None
+    """The caller's own detections, which replace detection; or a RoomPlan, MRUK, WebXR or ROS file, as it is."""
     up: Up | None = None
     """`auto` by default."""
     units: Units | None = None
     """A name, or the metres in one unit; `auto` by default."""
     handedness: Handedness | None = None
     """`right` by default; `left` for Unity and Unreal. Never inferred."""
+    _capture: Capture | None = PrivateAttr(None)
 
     @field_validator("point_cloud", mode="before")
     @classmethod
@@ -171,18 +81,14 @@ class SceneRequest(_Sent):
             raise ValueError("should be a file in a multipart body (curl -F point_cloud=@room.ply); JSON has `points`")
         return value
 
-    @field_validator("objects")
-    @classmethod
-    def _ids_differ(cls, objects: list[GivenObject] | None) -> list[GivenObject] | None:
-        counts = Counter(str(given.id) for given in objects or () if given.id is not None)
-        for object_id, count in counts.items():
-            if count > 1:
-                raise ValueError(f"the id {object_id!r} is a duplicate")
-        return objects
+    @property
+    def capture(self) -> Capture | None:
+        """The platform's file that the objects, or the points, came from."""
+        return self._capture
 
     @property
     def has_points(self) -> bool:
-        return self.point_cloud is not None or self.points is not None
+        return self.point_cloud is not None or self.points is not None or bool(self._capture and self._capture.meshes)
 
     @property
     def frame_options(self) -> FrameOptions:
@@ -190,14 +96,11 @@ class SceneRequest(_Sent):
 
     @classmethod
     def parse(cls, fields: Mapping[str, Any], *, max_objects: int) -> Self:
-        """The request, or an `InvalidInput` that names the fields at fault."""
-        objects = fields.get("objects")
-        if isinstance(objects, list | tuple) and len(objects) > max_objects:
-            raise TooLarge(f"{len(objects):,} objects are more than {max_objects:,} ({variable('max_objects')}).")
-        try:
-            request = cls.model_validate(fields)
-        except ValidationError as error:
-            raise InvalidInput(" ".join(map(describe_fault, error.errors()[:_FAULTS_SHOWN]))) from None
+        fields, capture = with_capture(fields, max_objects)
+        request = super().parse(fields, max_objects=max_objects)
+        if capture is not None:
+            request._capture = capture
+            check_frame(request.frame_options, capture)
         request._check_scene()
         return request
 
@@ -223,9 +126,9 @@ class GroundRequest(SceneRequest):
     viewpoint: GivenViewpoint | None = None
     model: str | None = Field(None, strict=True, max_length=64)
     """One that `GET /models` lists: ensemble, viewrefer or vppnet as shipped. By default the first."""
-    top_k: Annotated[int, Field(strict=True, ge=1), BeforeValidator(_plain)] | None = None
+    top_k: Annotated[int, Field(strict=True, ge=1), BeforeValidator(plain)] | None = None
     """How many `candidates`; 5 by default."""
-    exclude: Annotated[list[ObjectId], Field(fail_fast=True, max_length=10_000), BeforeValidator(_plain)] | None = None
+    exclude: ObjectIds | None = None
     """The ids of objects that are not the answer. They still serve as landmarks."""
 
     def _check_scene(self) -> None:
@@ -235,11 +138,24 @@ class GroundRequest(SceneRequest):
             raise InvalidInput(f"`scene_id` names a scene that never changes, so `{extra[0]}` cannot go with it.")
 
 
+class EditRequest(Request):
+    """Changes to a stored scene's objects, in its own frame."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"update": [{"id": 1, "label": "stool"}], "remove": [2]}]}
+    )
+
+    add: GivenObjects | None = None
+    """One with no `id` gets a new number."""
+    update: ObjectUpdates | None = None
+    """Each has an `id`, and the fields that change. A new label is sure unless it comes with a `score`."""
+    remove: ObjectIds | None = None
+
+    @model_validator(mode="after")
+    def _are_apart(self) -> Self:
+        if both := {str(each.id) for each in self.update or ()}.intersection(map(str, self.remove or ())):
+            raise ValueError(f"the id {min(both)!r} is in both `update` and `remove`")
+        return self
+
+
 _SCENE_FIELDS = tuple(SceneRequest.model_fields)
-
-
-def describe_fault(fault: ErrorDetails) -> str:
-    """One of pydantic's errors as a sentence that starts with its field, such as `objects[2].size`."""
-    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:64]}" for step in fault["loc"]).lstrip(".")
-    reason = {"missing": "is missing", "extra_forbidden": "is an unknown field"}.get(fault["type"], fault["msg"])
-    return f"`{path or 'body'}`: {reason.removeprefix('Value error, ').rstrip('.')}."

@@ -1,6 +1,7 @@
 """A scene as bytes: a NumPy archive, whose checksums catch corruption and which holds no pickle."""
 
 import io
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -13,20 +14,24 @@ from vantage3d.scene.scene import KeptPoints, Scene
 from vantage3d.scene.table import Guesses, ObjectTable
 from vantage3d.schemas.answers import FrameInfo, SceneObject
 
-FORMAT_VERSION: Literal[3] = 3
+FORMAT_VERSION: Literal[4] = 4
 
 
 class _Header(BaseModel):
-    format_version: Literal[3]
+    format_version: Literal[4]
     key: str
     frame: Frame
     frame_info: FrameInfo
     objects: list[SceneObject]
+    points_key: str
+    has_points: bool
+    next_id: int
     labels: dict[str, tuple[Guesses, ...]]
     """Those of each table in the archive."""
 
 
 def encode(scene: Scene) -> bytes:
+    """Without its points, which its edits share."""
     tables = {"objects": scene.table} | ({} if scene.structure is None else {"structure": scene.structure})
     header = _Header(
         format_version=FORMAT_VERSION,
@@ -34,34 +39,49 @@ def encode(scene: Scene) -> bytes:
         frame=scene.frame,
         frame_info=scene.frame_info,
         objects=scene.objects,
+        points_key=scene.points_key,
+        has_points=scene.points is not None,
+        next_id=scene.next_id,
         labels={name: table.labels for name, table in tables.items()},
     )
     arrays: dict[str, NDArray[Any]] = {"header": np.frombuffer(header.model_dump_json().encode(), np.uint8)}
     for name, table in tables.items():
         arrays |= {f"{name}_{column}": array for column, array in table.arrays.items()}
-    if scene.points is not None:
-        arrays |= {"points": scene.points.cloud.points, "rows": scene.points.rows, "reserve": scene.points.reserve}
-        if scene.points.cloud.colors is not None:
-            arrays["colors"] = scene.points.cloud.colors
-    archive = io.BytesIO()
-    np.savez(archive, allow_pickle=False, **arrays)
-    return archive.getvalue()
+    return _archive(arrays)
 
 
-def decode(content: bytes) -> Scene | None:
-    """The scene, or `None` for bytes that are not one."""
+def encode_points(points: KeptPoints) -> bytes:
+    colors = {} if points.cloud.colors is None else {"colors": points.cloud.colors}
+    return _archive({"points": points.cloud.points, "rows": points.rows, "reserve": points.reserve, **colors})
+
+
+def decode(content: bytes, points_of: Callable[[str], KeptPoints | None]) -> Scene | None:
+    """The scene, or `None` for bytes that are not one or whose points are not to be had."""
     try:
         arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
         header = _Header.model_validate_json(arrays["header"].tobytes())
         tables = {name: _table(arrays, f"{name}_", labels) for name, labels in header.labels.items()}
-        kept = None
-        if "rows" in arrays:
-            kept = KeptPoints(Cloud(arrays["points"], arrays.get("colors")), arrays["rows"], arrays["reserve"])
     except Exception:  # zipfile, NumPy and pydantic raise many unrelated types between them
         return None
-    return Scene(
-        header.key, header.frame, header.frame_info, header.objects, tables["objects"], tables.get("structure"), kept
-    )
+    points = points_of(header.points_key) if header.has_points else None
+    if header.has_points and points is None:
+        return None
+    described = header.key, header.frame, header.frame_info, header.objects
+    return Scene(*described, tables["objects"], tables.get("structure"), points, header.points_key, header.next_id)
+
+
+def decode_points(content: bytes) -> KeptPoints | None:
+    try:
+        arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
+        return KeptPoints(Cloud(arrays["points"], arrays.get("colors")), arrays["rows"], arrays["reserve"])
+    except Exception:
+        return None
+
+
+def _archive(arrays: dict[str, NDArray[Any]]) -> bytes:
+    archive = io.BytesIO()
+    np.savez(archive, allow_pickle=False, **arrays)
+    return archive.getvalue()
 
 
 def _table(arrays: dict[str, NDArray[Any]], prefix: str, labels: tuple[Guesses, ...]) -> ObjectTable:

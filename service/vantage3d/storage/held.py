@@ -1,4 +1,4 @@
-"""The scenes in this process's memory: one copy of each, however many ids it has."""
+"""The scenes in this process's memory: one copy of each, however many ids it has, and of points that they share."""
 
 import math
 import threading
@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import IntEnum
 
-from vantage3d.scene.scene import Scene
+from vantage3d.scene.scene import KeptPoints, Scene
 from vantage3d.schemas.answers import SceneInfo
 
 _BYTES_PER_ID = 500
-_LARGEST_SHARE = 0.9
-"""A scene counts as no more of the limit, so that one of any size can be held."""
+_LARGEST_SHARES = {"objects": 0.25, "points": 0.4}
+"""They count as no more of the limit, so that a scene of any size can be held, and edited."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,8 @@ class HeldScenes:
         self._by_claim = {claim: OrderedDict[str, StoredScene]() for claim in Claim}
         self._scenes: dict[str, Scene] = {}
         self._id_counts: Counter[str] = Counter()
+        self._points: dict[str, KeptPoints] = {}
+        self._scene_counts: Counter[str] = Counter()
         self._lock = threading.RLock()
 
     def get(self, scene_id: str) -> StoredScene | None:
@@ -75,6 +77,9 @@ class HeldScenes:
     def with_key(self, key: str) -> Scene | None:
         return self._scenes.get(key)
 
+    def points(self, points_key: str) -> KeptPoints | None:
+        return self._points.get(points_key)
+
     def listed(self, *claims: Claim) -> list[StoredScene]:
         with self._lock:
             return [stored for claim in claims for stored in self._by_claim[claim].values()]
@@ -84,9 +89,9 @@ class HeldScenes:
         key = stored.scene.key
         with self._lock:
             self.pop(stored.scene_id)
-            self.size += _BYTES_PER_ID + (0 if key in self._scenes else self._cost(stored.scene))
+            scene = self._scenes.get(key) or self._admitted(stored.scene)
+            self.size += _BYTES_PER_ID
             self._id_counts[key] += 1
-            scene = self._scenes.setdefault(key, stored.scene)
             self._by_claim[claim][stored.scene_id] = replace(stored, scene=scene)
             while self.size > self._limit or sum(map(len, self._by_claim.values())) > self._most_ids:
                 self.pop(self._weakest(claim) or stored.scene_id)
@@ -114,12 +119,30 @@ class HeldScenes:
         weaker = [stored for claim, stored in firsts.items() if claim <= min(newcomer, Claim.COPY)]
         return next((stored.scene_id for stored in expired + weaker), None)
 
+    def _admitted(self, scene: Scene) -> Scene:
+        if scene.points is not None:
+            if scene.points_key not in self._points:
+                self._points[scene.points_key] = scene.points
+                self.size += self._cost("points", scene.points.nbytes)
+            self._scene_counts[scene.points_key] += 1
+            if scene.points is not self._points[scene.points_key]:
+                scene = replace(scene, points=self._points[scene.points_key])
+        self.size += self._cost("objects", scene.nbytes)
+        self._scenes[scene.key] = scene
+        return scene
+
     def _release(self, scene: Scene) -> None:
         self.size -= _BYTES_PER_ID
         self._id_counts[scene.key] -= 1
-        if not self._id_counts[scene.key]:
-            self.size -= self._cost(scene)
-            del self._id_counts[scene.key], self._scenes[scene.key]
+        if self._id_counts[scene.key]:
+            return
+        self.size -= self._cost("objects", scene.nbytes)
+        del self._id_counts[scene.key], self._scenes[scene.key]
+        if scene.points is not None:
+            self._scene_counts[scene.points_key] -= 1
+            if not self._scene_counts[scene.points_key]:
+                self.size -= self._cost("points", scene.points.nbytes)
+                del self._scene_counts[scene.points_key], self._points[scene.points_key]
 
-    def _cost(self, scene: Scene) -> int:
-        return min(scene.nbytes, int(_LARGEST_SHARE * self._limit))
+    def _cost(self, part: str, nbytes: int) -> int:
+        return min(nbytes, int(_LARGEST_SHARES[part] * self._limit))

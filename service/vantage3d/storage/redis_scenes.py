@@ -2,9 +2,9 @@
 
 | key | holds |
 | --- | --- |
-| `id:ID` | The scene's key, when this id expires, and its claim |
-| `scene:KEY` | One copy of the scene |
-| `ids:KEY` | Its ids, by when they expire. With the last one, the scene goes too. |
+| `id:ID` | Its parts, when it expires, and its claim |
+| `scene:KEY`, `points:KEY` | A part: one copy of a scene's objects, or of the points that it shares with its edits |
+| `ids:PART` | The part's ids, by when they expire. With the last one, the part goes too. |
 | `left-over` | The ids that give way when memory is short, likewise |
 | `removal` | A random value that changes whenever an id is removed |
 """
@@ -12,33 +12,44 @@
 import logging
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
 
-from vantage3d.scene.scene import Scene
-from vantage3d.storage.encoding import FORMAT_VERSION, decode, encode
+from vantage3d.scene.scene import KeptPoints, Scene
+from vantage3d.storage.encoding import FORMAT_VERSION, decode, decode_points, encode, encode_points
 from vantage3d.storage.held import Claim, StoredScene
 from vantage3d.storage.redis_link import Command, RedisLink
 
 log = logging.getLogger(__name__)
+
+Part = TypeVar("Part")
 
 _ROOT = f"vantage3d:{FORMAT_VERSION}:"
 _BYTES_PER_ID = 1000
 _COPIES_IN_FLIGHT = 2
 """Redis holds a value in a connection's buffer too."""
 
+# It returns the parts that are missing, and names the scene only if there are none.
 _NAME = """
-local prefix, id, key, entry, expiry, life, now, left_over = unpack(ARGV)
-if redis.call('EXISTS', prefix .. 'scene:' .. key) == 0 then return 0 end
+local prefix, id, parts, entry, expiry, life, now, left_over = unpack(ARGV)
+local missing, kept, sets = {}, {}, {left_over == '1' and prefix .. 'left-over' or nil}
+for part in string.gmatch(parts, '[^,]+') do
+  if redis.call('EXISTS', prefix .. part) == 0 then table.insert(missing, part) end
+  table.insert(kept, prefix .. part)
+  table.insert(sets, prefix .. 'ids:' .. part)
+end
+if #missing > 0 then return missing end
 redis.call('SET', prefix .. 'id:' .. id, entry, 'PX', life)
-local sets = {prefix .. 'ids:' .. key, left_over == '1' and prefix .. 'left-over' or nil}
 for _, set in ipairs(sets) do
   redis.call('ZREMRANGEBYSCORE', set, 0, now)
   redis.call('ZADD', set, expiry, id)
+  table.insert(kept, set)
 end
-for _, name in ipairs({prefix .. 'scene:' .. key, unpack(sets)}) do
+for _, name in ipairs(kept) do
   if redis.call('PTTL', name) < tonumber(life) then redis.call('PEXPIRE', name, life) end
 end
-return 1
+return missing
 """
 # A script that begins by removing may go on writing when Redis is full.
 _REMOVE = """
@@ -48,10 +59,11 @@ redis.call('DEL', prefix .. 'id:' .. id)
 redis.call('SET', prefix .. 'removal', mark, 'EX', 86400)
 redis.call('ZREM', prefix .. 'left-over', id)
 if type(entry) ~= 'string' then return 0 end
-local key = string.match(entry, '%S*')
-redis.call('ZREM', prefix .. 'ids:' .. key, id)
-redis.call('ZREMRANGEBYSCORE', prefix .. 'ids:' .. key, 0, now)
-if redis.call('EXISTS', prefix .. 'ids:' .. key) == 0 then redis.call('DEL', prefix .. 'scene:' .. key) end
+for part in string.gmatch(string.match(entry, '%S*'), '[^,]+') do
+  redis.call('ZREM', prefix .. 'ids:' .. part, id)
+  redis.call('ZREMRANGEBYSCORE', prefix .. 'ids:' .. part, 0, now)
+  if redis.call('EXISTS', prefix .. 'ids:' .. part) == 0 then redis.call('DEL', prefix .. part) end
+end
 return 1
 """
 
@@ -64,35 +76,38 @@ class RedisScenes:
 
     def put(self, stored: StoredScene, claim: Claim) -> bool:
         """Whether Redis now has it. Scenes that were left over make room."""
-        naming = self._naming(stored, claim)
-        if not self._make_room(_BYTES_PER_ID):
-            return False
-        if self._link.call(naming) == [1]:
-            return True
-        content = encode(stored.scene) if self._link.is_reachable else b""
-        if not self._make_room(_COPIES_IN_FLIGHT * len(content)):
-            return False
-        writing = ("SET", self._name("scene", stored.scene.key), content, "PX", _life_ms(stored), "NX")
-        return bool((self._link.call(writing, naming) or [0])[-1])
+        naming, parts = self._naming(stored, claim), _parts(stored.scene)
+        contents: dict[str, bytes] = {}
+        for _ in range(len(parts) + 1):  # making room may take away a part that Redis had
+            if not self._make_room(_BYTES_PER_ID + _COPIES_IN_FLIGHT * sum(map(len, contents.values()))):
+                return False
+            life = _life_ms(stored)
+            writes = [("SET", self._prefix + part, content, "PX", life, "NX") for part, content in contents.items()]
+            missing = (self._link.call(*writes, naming) or [None])[-1]
+            if not missing:
+                return missing is not None
+            contents = {part: parts[part]() for part in map(bytes.decode, missing)}
+        return False
 
     def entry(self, scene_id: str) -> tuple[str, float, Claim] | None:
         """An id's scene key, expiry and claim."""
         try:
-            key, expires_at, claim = (self._link.read(self._name("id", scene_id)) or b"").decode().split()
-            return key, float(expires_at), Claim(int(claim))
+            parts, expires_at, claim = (self._link.read(self._name("id", scene_id)) or b"").decode().split()
+            return parts.partition(",")[0].removeprefix("scene:"), float(expires_at), Claim(int(claim))
         except ValueError:
             return None
 
-    def scene(self, key: str) -> Scene | None:
-        name = self._name("scene", key)
-        content, exists = self._link.call(("GET", name), ("EXISTS", name)) or (None, 0)
-        scene = None if content is None else decode(content)
-        if scene is not None and scene.key == key:
-            return scene
-        if exists:
-            log.warning("Dropped a corrupt scene from Redis.")
-            self._link.call(("DEL", name))
-        return None
+    def scene(self, key: str, held_points: Callable[[str], KeptPoints | None]) -> Scene | None:
+        """Points that this process holds are not fetched again."""
+
+        def points_of(points_key: str) -> KeptPoints | None:
+            return held_points(points_key) or self._part(self._name("points", points_key), decode_points)
+
+        def decoded(content: bytes) -> Scene | None:
+            scene = decode(content, points_of)
+            return scene if scene and scene.key == key else None
+
+        return self._part(self._name("scene", key), decoded)
 
     def remove(self, scene_id: str) -> bool | None:
         """Whether Redis had it; `None` if it could not be told."""
@@ -119,6 +134,14 @@ class RedisScenes:
             if cursor == b"0":
                 return
 
+    def _part(self, name: str, decoded: Callable[[bytes], Part | None]) -> Part | None:
+        content, exists = self._link.call(("GET", name), ("EXISTS", name)) or (None, 0)
+        part = None if content is None else decoded(content)
+        if part is None and exists and self._link.is_reachable:
+            log.warning("Dropped a corrupt scene from Redis.")
+            self._link.call(("DEL", name))
+        return part
+
     @property
     def _prefix(self) -> str:
         return f"{_ROOT}{self._link.life}:"
@@ -127,10 +150,10 @@ class RedisScenes:
         return f"{self._prefix}{kind}:{own}"
 
     def _naming(self, stored: StoredScene, claim: Claim) -> Command:
-        key = stored.scene.key
-        entry = f"{key} {stored.expires_at} {claim.value}"
+        parts = ",".join(_parts(stored.scene))
+        entry = f"{parts} {stored.expires_at} {claim.value}"
         times = stored.expires_at, _life_ms(stored), time.time()
-        return "EVAL", _NAME, 0, self._prefix, stored.scene_id, key, entry, *times, int(claim == Claim.LEFT_OVER)
+        return "EVAL", _NAME, 0, self._prefix, stored.scene_id, parts, entry, *times, int(claim == Claim.LEFT_OVER)
 
     def _make_room(self, size: int) -> bool:
         while self._link.free_bytes() < size:
@@ -138,6 +161,14 @@ class RedisScenes:
             if not oldest or self.remove(oldest[0].decode()) is None:
                 return False
         return True
+
+
+def _parts(scene: Scene) -> dict[str, Callable[[], bytes]]:
+    """By name, what encodes each."""
+    parts: dict[str, Callable[[], bytes]] = {f"scene:{scene.key}": partial(encode, scene)}
+    if scene.points is not None:
+        parts[f"points:{scene.points_key}"] = partial(encode_points, scene.points)
+    return parts
 
 
 def _life_ms(stored: StoredScene) -> int:

@@ -1,6 +1,5 @@
 """Scenes by their ids, in this process alone."""
 
-import re
 import secrets
 import threading
 import time
@@ -12,8 +11,6 @@ from vantage3d.errors import NotFound, Overloaded
 from vantage3d.scene.scene import Scene
 from vantage3d.settings import Settings, in_bytes, variable
 from vantage3d.storage.held import Claim, HeldScenes, StoredScene
-
-SCENE_ID = re.compile(r"[0-9a-f]{32}")
 
 
 class SceneStore:

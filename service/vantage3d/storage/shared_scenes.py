@@ -10,11 +10,12 @@ from collections import Counter
 
 from vantage3d.errors import Unavailable
 from vantage3d.scene.scene import Scene
+from vantage3d.schemas.values import SCENE_ID
 from vantage3d.settings import Settings, in_bytes
 from vantage3d.storage.held import Claim, HeldScenes, StoredScene
 from vantage3d.storage.redis_link import RedisLink
 from vantage3d.storage.redis_scenes import RedisScenes
-from vantage3d.storage.scenes import SCENE_ID, SceneStore, unknown_scene
+from vantage3d.storage.scenes import SceneStore, unknown_scene
 
 LEASE_S = 0.5
 
@@ -73,7 +74,7 @@ class SharedSceneStore(SceneStore):
         return stored
 
     def _with_key(self, key: str) -> Scene | None:
-        return self.held.with_key(key) or (self._redis.scene(key) if self.link.is_reachable else None)
+        return self.held.with_key(key) or (self._redis.scene(key, self.held.points) if self.link.is_reachable else None)
 
     def _keep(self, scene: Scene, is_left_over: bool) -> StoredScene | None:
         if self.link.is_reachable:

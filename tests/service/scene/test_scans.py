@@ -6,7 +6,6 @@ import pytest
 from vantage3d.clouds import read_cloud
 from vantage3d.errors import InvalidInput
 from vantage3d.pictures.drawing import draw_answers
-from vantage3d.storage.encoding import decode, encode
 from vantage3d_training.synthesis.rooms.demo import demo_layout
 
 RISE = np.array([0, 0, 3, 0, 0, 0])
@@ -76,7 +75,7 @@ def test_the_demo_room_lists_each_piece_of_furniture_once(grounder, scan):
 
 
 def test_a_reserve_object_is_not_listed_and_yet_has_an_id_and_points(grounder, plain):
-    scene = decode(encode(grounder.scenes.get(plain.scene_id).scene))
+    scene = grounder.scenes.get(plain.scene_id).scene
     reserve = scene.objects[len(plain.objects) :]
     assert reserve and scene.listed == plain.objects
     assert [one.id for one in scene.objects] == list(range(len(scene.objects)))

@@ -16,6 +16,6 @@ def test_every_column_travels_through_take_joins_and_storage(grounder, objects):
     table = replace(stored.scene.table, **columns)
     rows = [4, 0, 2, 1, 3]
     shuffled = table.take(rows[:2]).joined(table.take(rows[2:]))
-    back = decode(encode(replace(stored.scene, table=shuffled))).table
+    back = decode(encode(replace(stored.scene, table=shuffled)), lambda _: None).table
     for name, column in columns.items():
         np.testing.assert_array_equal(getattr(back, name), column[rows], strict=True)

@@ -39,7 +39,7 @@ def open_store(request):
 
 
 def add(store, scene, key, **options):
-    return store.add(key, lambda: dataclasses.replace(scene, key=key), **options).scene_id
+    return store.add(key, lambda: dataclasses.replace(scene, key=key, points_key=key), **options).scene_id
 
 
 @pytest.mark.parametrize(("count", "distinct"), [(1000, 1), (60, 60)])

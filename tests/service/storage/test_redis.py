@@ -13,7 +13,7 @@ from tests.support.chaos import Chaos
 from tests.support.processes import free_port, wait_until
 from vantage3d import Grounder
 from vantage3d.errors import InvalidInput, NotFound, Unavailable
-from vantage3d.storage.encoding import decode, encode
+from vantage3d.storage.encoding import decode, decode_points, encode, encode_points
 
 
 @pytest.fixture
@@ -54,7 +54,8 @@ def test_a_scene_answers_on_every_replica_and_once_deleted_on_none(replicas, key
 
 def test_a_detected_scene_survives_encoding(grounder, scan):
     scene = grounder.scenes.get(grounder.add_scene(scan).scene_id).scene
-    np.testing.assert_equal(dataclasses.asdict(decode(encode(scene))), dataclasses.asdict(scene))
+    back = decode(encode(scene), lambda _: decode_points(encode_points(scene.points)))
+    np.testing.assert_equal(dataclasses.asdict(back), dataclasses.asdict(scene))
 
 
 @pytest.mark.parametrize("fault", ["down", "frozen", "demoted"])

@@ -9,14 +9,17 @@ from typing import Any, TypeVar
 from pydantic_core import from_json
 
 from vantage3d.api.problems import MalformedBody
+from vantage3d.captures import is_capture, is_json_file
 from vantage3d.clouds import cloud_from_rows, write_ply
 from vantage3d.errors import InvalidInput
-from vantage3d.schemas.requests import SceneRequest
+from vantage3d.schemas.requests import Request, SceneRequest
 from vantage3d.schemas.typed import typed_value
 from vantage3d.settings import Settings
 
-Request = TypeVar("Request", bound=SceneRequest)
+AnyRequest = TypeVar("AnyRequest", bound=Request)
 
+INLINE_BYTES = 256 * 1024
+"""Up to this much, a body is parsed on the event loop, in a few milliseconds at most."""
 SCAN = "point_cloud"
 WHOLE = ""
 """The name of a JSON body's one part."""
@@ -32,13 +35,16 @@ class Parts:
 
     @property
     def is_large(self) -> bool:
-        """Whether there is more to parse, the scan aside, than the event loop should."""
-        return any(isinstance(content, Path) for name, content in self.contents.items() if name != SCAN)
+        """Whether there is more to parse, a scan aside, than the event loop should."""
+        files = {name: content for name, content in self.contents.items() if isinstance(content, Path)}
+        return any(
+            name != SCAN or (path.stat().st_size > INLINE_BYTES and is_json_file(path)) for name, path in files.items()
+        )
 
-    def parse(self, kind: type[Request], settings: Settings) -> Request:
+    def parse(self, kind: type[AnyRequest], settings: Settings) -> AnyRequest:
         request = kind.parse(self._fields(), max_objects=settings.max_objects)
         spooled = self.contents.get("points", self.contents.get(WHOLE))
-        if request.points is None or not isinstance(spooled, Path):
+        if not isinstance(request, SceneRequest) or request.points is None or not isinstance(spooled, Path):
             return request
         # Many points stay on disk, out of the memory of the process that serves.
         path = spooled.with_name("points.ply")
@@ -50,7 +56,7 @@ class Parts:
             fields = _json_body(_bytes(self.contents[WHOLE]))
             if not isinstance(fields, dict):
                 raise InvalidInput("The body should be a JSON object.")
-            return fields
+            return {"objects": fields} if is_capture(fields) else fields
         return {name: _value(name, content) for name, content in self.contents.items() if content != b""}
 
 

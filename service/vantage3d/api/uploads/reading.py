@@ -1,38 +1,38 @@
 """Read a request from its connection, within the limits on size and time."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from functools import partial
 
 from starlette.requests import ClientDisconnect
 from starlette.requests import Request as HttpRequest
 
-from vantage3d.api.uploads.parts import Parts, Request
-from vantage3d.api.uploads.receiver import INLINE_BYTES, Receiver
+from vantage3d.api.uploads.parts import INLINE_BYTES, AnyRequest, Parts
+from vantage3d.api.uploads.receiver import Receiver
 from vantage3d.errors import CallerLeft, TooLarge, Unavailable
 from vantage3d.server.limits import deadline
 from vantage3d.server.service import RequestScheduler, in_thread
 from vantage3d.settings import in_bytes, variable
 
 
-async def read_request(http: HttpRequest, kind: type[Request], scheduler: RequestScheduler) -> Request:
+async def read_request(http: HttpRequest, kind: type[AnyRequest], scheduler: RequestScheduler) -> AnyRequest:
     """The request in the body. From then on, the caller's leaving cancels whatever the scheduler waits for."""
     settings = scheduler.service.settings
     async with deadline(settings, "upload_deadline_s"):
-        parts = await _read_body(http, scheduler)
+        parts = await _read_body(http, kind.model_fields, scheduler)
     await scheduler.enter_async_context(_while_connected(http))
     parse = partial(parts.parse, kind, settings)
     return await scheduler.upload(lambda isolate: isolate(parse)) if parts.is_large else parse()
 
 
-async def _read_body(http: HttpRequest, scheduler: RequestScheduler) -> Parts:
+async def _read_body(http: HttpRequest, fields: Collection[str], scheduler: RequestScheduler) -> Parts:
     """It takes a slot among the uploads only once much of it has come, so that one which never comes takes none."""
     declared = int(http.headers.get("content-length", 0))
     _check_size(scheduler, declared)
     if declared > INLINE_BYTES:
         scheduler.service.uploads.check_room()
-    receiver = Receiver(http.headers.get("content-type", ""))
+    receiver = Receiver(http.headers.get("content-type", ""), fields)
     scheduler.push_async_callback(_discard, receiver)
     size = 0
     try:

@@ -3,6 +3,7 @@
 import io
 import re
 import tempfile
+from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
@@ -11,18 +12,15 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from vantage3d.api.problems import MalformedBody
-from vantage3d.api.uploads.parts import SCAN, WHOLE, Parts
+from vantage3d.api.uploads.parts import INLINE_BYTES, SCAN, WHOLE, Parts
 from vantage3d.errors import InvalidInput, UnknownFormat
-from vantage3d.schemas.requests import GroundRequest
-
-INLINE_BYTES = 256 * 1024
-"""Up to this much, a body is parsed on the event loop, in a few milliseconds at most."""
 
 
 class Receiver:
     """Takes a body chunk by chunk. Closing it deletes whatever it wrote to disk."""
 
-    def __init__(self, content_type: str) -> None:
+    def __init__(self, content_type: str, fields: Collection[str]) -> None:
+        self._fields = fields
         self._parts = Parts()
         self.is_on_disk = False
         self._cleanup = ExitStack()
@@ -87,7 +85,7 @@ class Receiver:
         _, options = parse_options_header(self._disposition)
         self._name, self._size = options.get(b"name", b"").decode(errors="replace"), 0
         self._sink, self._path, self._disposition = io.BytesIO(), None, b""
-        if self._name not in GroundRequest.model_fields:
+        if self._name not in self._fields:
             raise InvalidInput(f"`{self._name[:64]}`: is an unknown field.")
         if self._name in self._parts.contents:
             raise InvalidInput(f"`{self._name}`: was sent twice.")

@@ -1,0 +1,1 @@
+"""Tools for an agent, over the Model Context Protocol."""
