@@ -67,10 +67,12 @@ def ground(
     utterances: Annotated[list[str], typer.Argument(help="One or more English sentences, each in quotes.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the body of POST /ground, a line each.")] = False,
     image: Annotated[Path | None, typer.Option(help="Draw the room and the answer to this .png or .jpg.")] = None,
+    all_objects: Annotated[bool, typer.Option("--all-objects", help="Draw every object, with its name.")] = False,
     export: Annotated[Path | None, typer.Option(help="Write the answer as a .glb or .ply in the scan's frame.")] = None,
     objects: Annotated[
         Path | None, typer.Option(help="Your own detections in the scan, or a platform's, as JSON.")
     ] = None,
+    edits: Annotated[Path | None, typer.Option(help="JSON with `add`, `update` and `remove`, applied first.")] = None,
     up: Annotated[str | None, typer.Option(help="auto, x, y, z, -x, -y, -z, or a vector X,Y,Z.")] = None,
     units: Annotated[str | None, typer.Option(help="auto, m, cm, mm, ft, in, or the metres in one unit.")] = None,
     handedness: Annotated[
@@ -88,6 +90,8 @@ def ground(
     """Find the object that a sentence means, with no server."""
     if viewpoint is not None and (position or direction):
         raise InvalidInput("Give --viewpoint, or --position and --direction, not both.")
+    if all_objects and not image:
+        raise InvalidInput("--all-objects is for a picture: give --image too.")
     pose = {name: _flag(text) for name, text in (("position", position), ("direction", direction)) if text}
     scene: dict[str, Any] = {"up": _flag(up), "units": _flag(units), "handedness": handedness, **_scene(scan, objects)}
     question: dict[str, Any] = {
@@ -96,7 +100,7 @@ def ground(
         "top_k": top_k,
         "exclude": exclude,
     }
-    _check_outputs(image, export, len(utterances), [Path(given) for given in (scan, objects) if given])
+    _check_outputs(image, export, len(utterances), [Path(given) for given in (scan, objects, edits) if given])
 
     from vantage3d import terminal
 
@@ -106,6 +110,8 @@ def ground(
         grounder = Grounder(model_store=model_store, device=device)
     with grounder:
         with terminal.progress(f"Reading {scan} and finding its objects"):
+            if edits:
+                scene = {"scene_id": grounder.edit_scene(grounder.add_scene(**scene), **_edits(edits)).scene_id}
             first = grounder.ground(None, utterances[0], **scene, **question)
         about = {"scene_id": first.scene_id} if first.scene_id else scene
         answers = [first, *grounder.ground_many({**about, **question, "utterance": text} for text in utterances[1:])]
@@ -116,7 +122,7 @@ def ground(
         if image or export:
             with terminal.progress("Drawing"):
                 stored = grounder.scenes.get(first.scene_id or grounder.add_scene(**scene).scene_id)
-                _save_outputs(image, export, stored.scene, answers)
+                _save_outputs(image, export, stored.scene, answers, all_objects)
 
 
 def _check_outputs(image: Path | None, export: Path | None, answers: int, inputs: list[Path]) -> None:
@@ -129,11 +135,13 @@ def _check_outputs(image: Path | None, export: Path | None, answers: int, inputs
         files.check_output(export, files.OVERLAYS, inputs)
 
 
-def _save_outputs(image: Path | None, export: Path | None, scene: "Scene", answers: "list[Answer]") -> None:
+def _save_outputs(
+    image: Path | None, export: Path | None, scene: "Scene", answers: "list[Answer]", names_all: bool
+) -> None:
     from vantage3d.pictures import files
 
     if image:
-        files.save_image(image, scene, answers)
+        files.save_image(image, scene, answers, names_all=names_all)
     if export:
         files.save_overlay(export, answers)
 
@@ -142,6 +150,15 @@ def _scene(scan: str, objects: Path | None) -> dict[str, Any]:
     from vantage3d.captures import read_json_file
 
     return {"point_cloud": DEMO_ROOM if scan == DEMO else scan, "objects": objects and read_json_file(objects)}
+
+
+def _edits(path: Path) -> dict[str, Any]:
+    from vantage3d.captures import read_json_file
+
+    edits = read_json_file(path)
+    if not isinstance(edits, dict) or not edits.keys() <= {"add", "update", "remove"}:
+        raise InvalidInput(f'{path} should be like {{"update": [{{"id": 3, "label": "stool"}}], "remove": [5]}}.')
+    return edits
 
 
 def _flag(text: str | None) -> Any:

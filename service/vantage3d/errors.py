@@ -15,6 +15,7 @@ VantageError
 """
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 
@@ -105,3 +106,9 @@ def describe_fault(fault: Mapping[str, Any]) -> str:
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:64]}" for step in fault["loc"]).lstrip(".")
     reason = {"missing": "is missing", "extra_forbidden": "is an unknown field"}.get(fault["type"], fault["msg"])
     return f"`{path or 'body'}`: {reason.removeprefix('Value error, ').rstrip('.')}."
+
+
+def in_figures(number: float) -> str:
+    """To three digits, with no exponent where a person can do without: 7,200 or 0.00045."""
+    rounded = Decimal(f"{number:.3g}")
+    return f"{rounded:,f}" if 1e-9 <= abs(number) < 1e13 else f"{number:.3g}"

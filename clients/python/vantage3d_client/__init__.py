@@ -9,6 +9,7 @@ from vantage3d_client.answers import (
     Mention,
     Models,
     SceneObject,
+    Structure,
     Viewpoint,
     ViewScore,
 )
@@ -47,6 +48,7 @@ __all__ = [
     "Overloaded",
     "Scene",
     "SceneObject",
+    "Structure",
     "TimedOut",
     "TooLarge",
     "Unauthorized",

@@ -38,12 +38,19 @@ class SceneObject:
 
 
 @dataclass(frozen=True)
+class Structure:
+    label: str
+    box: Box
+
+
+@dataclass(frozen=True)
 class SceneInfo:
     scene_id: str
     expires_at: datetime
     frame: Frame
     floors: list[float]
     objects: list[SceneObject]
+    structure: list[Structure]
 
 
 @dataclass(frozen=True)

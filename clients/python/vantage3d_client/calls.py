@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import httpx2
 
-from vantage3d_client.answers import Answer, Frame, Models, SceneInfo, SceneObject, decode
+from vantage3d_client.answers import Answer, Frame, Models, SceneInfo, SceneObject, Structure, decode
 from vantage3d_client.bodies import Body, Source
 from vantage3d_client.errors import ConnectionFailed, NotFound, TimedOut, error_of
 
@@ -109,6 +109,10 @@ class SceneCalls:
     @property
     def objects(self) -> list[SceneObject]:
         return self._info.objects
+
+    @property
+    def structure(self) -> list[Structure]:
+        return self._info.structure
 
     def _ground(self, utterance: str, fields: Mapping[str, Any]) -> Call[Answer]:
         return self._renewing(lambda scene_id: self._calls.ground(None, utterance, {**fields, "scene_id": scene_id}))

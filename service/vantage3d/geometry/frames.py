@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vantage3d.errors import InvalidInput
+from vantage3d.errors import InvalidInput, in_figures
 from vantage3d.geometry.arrays import Floats
 from vantage3d.geometry.boxes import Box, Vector, as_vector, stack_boxes
 from vantage3d.geometry.pose import Pose
@@ -126,7 +126,7 @@ class Frame:
         """A speaker's place and heading. A gaze of no length, or within a degree of vertical, has no left or right."""
         x, y, z = self.points_to_room(position).tolist()
         if math.hypot(x, y) > _WIDEST_SCENE:
-            raise InvalidInput(f"The viewpoint's `position` is {math.hypot(x, y):.3g} m from the scene.")
+            raise InvalidInput(f"The viewpoint's `position` is {in_figures(math.hypot(x, y))} m from the scene.")
         east, north, up = self.directions_to_room(direction).tolist()
         if not math.hypot(east, north) > abs(up) / math.tan(_STEEPEST_GAZE):
             raise InvalidInput("The viewpoint's `direction` is vertical or zero, so it has no left or right.")
@@ -149,7 +149,7 @@ class Frame:
         upright_edges = np.stack([cos * x + sin * y, cos * y - sin * x, z], axis=1)
         centers, sizes = self.points_to_room(centers), np.abs(upright_edges).sum(axis=2)
         if (span := max(np.ptp(centers, axis=0).max(), sizes.max())) > _WIDEST_SCENE:
-            raise InvalidInput(f"The boxes span {span:.3g} m, which no building does. Check them, and `units`.")
+            raise InvalidInput(f"The boxes span {in_figures(span)} m, which no building does. Check them, and `units`.")
         return centers, sizes, yaws
 
     def boxes_to_caller(self, centers: Floats, sizes: Floats, yaws: Floats) -> list[Box]:

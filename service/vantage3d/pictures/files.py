@@ -30,12 +30,12 @@ def check_rows(count: int) -> None:
         raise InvalidInput(f"An image holds at most {MOST_ROWS} answers, not {count}.")
 
 
-def save_image(path: Path, scene: Scene, answers: Sequence[Answer]) -> None:
+def save_image(path: Path, scene: Scene, answers: Sequence[Answer], *, names_all: bool = False) -> None:
     """The room from above and as the speaker sees it, a row for each answer."""
     check_output(path, IMAGES)
     check_rows(len(answers))
     encoded = io.BytesIO()
-    draw_answers(scene, answers).save(encoded, IMAGES[path.suffix.lower()], quality=90)
+    draw_answers(scene, answers, names_all=names_all).save(encoded, IMAGES[path.suffix.lower()], quality=90)
     _write(path, encoded.getvalue())
 
 

@@ -13,6 +13,12 @@ ANSWER: Color = (255, 176, 32)
 DOUBT: Color = (255, 138, 122)
 SPEAKER: Color = (56, 200, 240)
 TRUTH: Color = (84, 214, 126)
+ROLES: dict[str, Color] = {
+    "target": ANSWER,
+    "landmark": (183, 155, 255),
+    "destination": (92, 224, 160),
+    "excluded": DOUBT,
+}
 
 EDGES = [[corner, corner | bit] for bit in (1, 2, 4) for corner in range(8) if not corner & bit]
 """Pairs of corners, of whose index bits 0, 1 and 2 choose the box's +x, +y and +z."""

@@ -14,7 +14,7 @@ from vantage3d.geometry.arrays import Ints
 from vantage3d.geometry.frames import Frame
 from vantage3d.scene.detection.boxes import points_inside
 from vantage3d.scene.table import ObjectTable
-from vantage3d.schemas.answers import FrameInfo, SceneObject
+from vantage3d.schemas.answers import BoxInfo, FrameInfo, SceneObject, Structure
 
 KEPT_POINTS = 200_000
 _BYTES_PER_OBJECT = 4096
@@ -118,6 +118,15 @@ class Scene:
         """How far along the caller's up each storey's floor is, in the caller's units."""
         origin = float(np.dot(self.frame.origin, self.frame.up))
         return [origin + height / self.frame.metres_per_unit for height in self.table.known_floors.tolist()]
+
+    @property
+    def walls_and_floors(self) -> list[Structure]:
+        if not self.structure:
+            return []
+        boxes = BoxInfo.from_boxes(self.frame.boxes_to_caller(*self.structure.boxes))
+        return [
+            Structure(label=guesses[0][0], box=box) for guesses, box in zip(self.structure.labels, boxes, strict=True)
+        ]
 
     def row_of(self, object_id: int | str) -> int:
         """The row of an object. An id and its digits are the same, since a URL cannot tell them apart."""

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from vantage3d.clouds.cloud import Cloud
+from vantage3d.errors import in_figures
 from vantage3d.geometry.arrays import Floats
 from vantage3d.geometry.axes import leaning_quarter, wall_heading
 from vantage3d.geometry.boxes import Box, Vector, stack_boxes
@@ -152,7 +153,8 @@ def _snapped(direction: Floats, across: Floats | None = None) -> Floats:
 def _check_size(extent: Floats) -> None:
     length, height = extent[:2].max(), extent[2]
     if not (0.7 < length < 1000 and 0.2 < height < 50):
-        raise no_room(f"with this `up` and these `units`, it is {length:.3g} m long and {height:.3g} m high")
+        size = f"{in_figures(length)} m long and {in_figures(height)} m high"
+        raise no_room(f"with this `up` and these `units`, it is {size}")
 
 
 def _floor_under(bottoms: Floats) -> float:

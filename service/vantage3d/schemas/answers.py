@@ -61,6 +61,13 @@ class SceneObject(_Returned):
     """Mean RGB, 0-255."""
 
 
+class Structure(_Returned):
+    """A wall or a floor. It is context for a sentence, and never an answer."""
+
+    label: str
+    box: BoxInfo
+
+
 class SceneInfo(_Returned):
     """A stored scene. It never changes."""
 
@@ -71,6 +78,8 @@ class SceneInfo(_Returned):
     """How far along `frame.up` the floor of each storey is, rising. Empty for a scene without points."""
     objects: list[SceneObject]
     """Of a scan, each object once. An answer may also be a doubtful detection that is not listed."""
+    structure: list[Structure]
+    """Those that were detected, or that a platform marked."""
 
 
 class Candidate(_Returned):

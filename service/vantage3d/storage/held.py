@@ -34,6 +34,7 @@ class StoredScene:
             frame=self.scene.frame_info,
             floors=self.scene.floors,
             objects=self.scene.listed,
+            structure=self.scene.walls_and_floors,
         )
 
 

@@ -12,6 +12,8 @@ const KEY_PAN_PIXELS = 40;
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 export class Camera extends PerspectiveCamera {
+  /** Whether it was last sent to a speaker's eyes. */
+  isAtSpeaker = false;
   #controls;
   #onChange;
   #room;
@@ -39,12 +41,24 @@ export class Camera extends PerspectiveCamera {
     return this.getWorldDirection(new Vector3());
   }
 
-  enter(room) {
+  /** Whether a point is on the screen, and clear of its edges. */
+  sees(point) {
+    this.updateMatrixWorld();
+    const { x, y, z } = point.clone().project(this);
+    return Math.max(Math.abs(x), Math.abs(y)) < 0.92 && Math.abs(z) < 1;
+  }
+
+  /** Through a place on the screen, from -1 to 1. */
+  rayThrough(x, y) {
+    return { origin: this.position.clone(), direction: new Vector3(x, y, 0.5).unproject(this).sub(this.position).normalize() };
+  }
+
+  enter(room, { keepsView }) {
     const size = Math.max(room.bounds.getSize(new Vector3()).length(), 3);
     Object.assign(this, { near: 0.1, far: 20 * size });
     this.#controls.maxDistance = 10 * size;
     this.#room = room;
-    this.showOverview({ atOnce: true });
+    if (!keepsView) this.showOverview({ atOnce: true });
   }
 
   reshape(aspect) {
@@ -75,6 +89,7 @@ export class Camera extends PerspectiveCamera {
     }
     this.#fly({ position: target.clone().addScaledVector(gaze, -distance), target, fov: OVERVIEW.fov }, atOnce);
     this.#isAtOverview = true;
+    this.isAtSpeaker = false;
   }
 
   /** From `eye`, facing along `direction`, with the head lowered toward `subject`. */
@@ -86,6 +101,7 @@ export class Camera extends PerspectiveCamera {
     const aside = Math.tan(Math.min(gaze.angleTo(offset) + 0.2, 0.9)) / Math.min(this.aspect, 1);
     const fov = MathUtils.clamp(2 * MathUtils.radToDeg(Math.atan(aside)), SPEAKER_FOV, 105);
     this.#fly({ position: eye, target: eye.clone().addScaledVector(gaze, NECK), fov });
+    this.isAtSpeaker = true;
   }
 
   #fly(to, atOnce = false) {

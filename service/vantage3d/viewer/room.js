@@ -8,12 +8,12 @@ const VOXEL = 0.12;
 const CEILING_DEPTH = 0.2;
 const HIGHEST_CUT = 2.2;
 
-/** Takes the body of `POST /scenes`, and the columns of its points if it has any. */
-export function buildRoom(scene, columns) {
-  const frame = new Frame(scene.frame, scene.objects[0].box.center);
+/** Takes the body of `POST /scenes`, and the columns of its points if it has any. An edit keeps its scene's `frame`. */
+export function buildRoom(scene, columns, frame = new Frame(scene.frame, scene.objects[0].box.center)) {
   const objects = scene.objects.map((object) => objectOf(object, frame));
+  const walls = scene.structure.filter(({ label }) => label === "wall").map(({ box }) => frame.cornersToRoom(box));
   const points = columns && pointsOf(columns, frame);
-  const corners = objects.flatMap((object) => object.corners);
+  const corners = [...objects.flatMap((object) => object.corners), ...walls.flat()];
   const bounds = points ? boundsOf(points.positions) : new Box3().setFromPoints(corners);
   const floor = bounds.min.z;
   const height = bounds.max.z - floor;
@@ -21,11 +21,15 @@ export function buildRoom(scene, columns) {
   const isShown = (point) => bounds.containsPoint(point) && (scene.floors.length > 1 || point.z < floor + cut);
   // A few boxes leave no room for the speaker who stands among them.
   const outline = points ? sample(points.positions).filter(isShown) : cornersOf(bounds.clone().expandByScalar(0.5));
-  const heading = headingOf(objects, bounds.getCenter(new Vector3()));
+  const volumeOf = ({ axes }) => axes.reduce((volume, { length }) => volume * length, 1);
+  const largest = objects.reduce((best, object) => (volumeOf(object) > volumeOf(best) ? object : best));
+  const heading = headingOf(largest, bounds.getCenter(new Vector3()));
   const upstairs = scene.floors.slice(1).map((level) => frame.pointToRoom(scene.frame.up.map((part) => part * level)).z);
   return {
     frame,
     objects,
+    largest,
+    walls,
     points,
     bounds,
     floor,
@@ -44,9 +48,15 @@ export function storeyAt({ floor, upstairs, height, cut }, { z }) {
   return { floor: level, cut: Math.min(height - CEILING_DEPTH, level - floor + HIGHEST_CUT) };
 }
 
-function objectOf({ id, label, box }, frame) {
-  const corners = frame.cornersToRoom(box);
-  return { id, label, corners, edges: [1, 2, 4].map((corner) => corners[corner].clone().sub(corners[0])) };
+/** Its `axes` come from its quaternion, since a flat box's corners do not tell them. */
+export function objectOf({ id, label, box }, frame) {
+  const norm = Math.hypot(...box.wxyz);
+  const [w, x, y, z] = box.wxyz.map((part) => part / norm);
+  const axes = box.size.map((length, at) => ({
+    axis: frame.directionToRoom(new Vector3().setComponent(at, 1).applyQuaternion({ w, x, y, z }).toArray()),
+    length: length * frame.scale,
+  }));
+  return { id, label, corners: frame.cornersToRoom(box), axes, wxyz: box.wxyz };
 }
 
 function pointsOf({ x, y, z, red, green, blue, object_index: objectIndex }, frame) {
@@ -60,7 +70,7 @@ function pointsOf({ x, y, z, red, green, blue, object_index: objectIndex }, fram
     count: x.length,
     positions,
     colors,
-    objectIndex: Float32Array.from(objectIndex),
+    objectIndex: Int32Array.from(objectIndex),
     spacing: spacingOf(positions),
   };
 }
@@ -82,10 +92,9 @@ function spacingOf(positions) {
 }
 
 /** Of the four directions along the largest object's sides, the one in which it lies from the room's middle. */
-function headingOf(objects, middle) {
-  const volumeOf = ({ edges }) => edges.reduce((volume, edge) => volume * edge.length(), 1);
-  const largest = objects.reduce((best, object) => (volumeOf(object) > volumeOf(best) ? object : best));
-  const [side] = [...largest.edges].sort((a, b) => Math.hypot(b.x, b.y) - Math.hypot(a.x, a.y));
+function headingOf(largest, middle) {
+  const reach = ({ axis, length }) => (length + 0.01) * Math.hypot(axis.x, axis.y);
+  const [{ axis: side }] = largest.axes.toSorted((a, b) => reach(b) - reach(a));
   const lean = largest.corners[0].clone().lerp(largest.corners[7], 0.5).sub(middle);
   const [along, quarter] = [Math.atan2(side.y, side.x), Math.PI / 2];
   return along + Math.round((Math.atan2(lean.y, lean.x) - along) / quarter) * quarter;

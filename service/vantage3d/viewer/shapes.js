@@ -47,10 +47,10 @@ export function solids(boxes, { color, opacity }) {
 }
 
 /** Squares of a metre under a scene that has no points. */
-export function floorGrid(bounds, color) {
+export function floorGrid(bounds, heading, color) {
   const { x, y } = bounds.getSize(new Vector3());
   const side = Math.ceil(Math.max(x, y)) + 2;
-  const grid = new GridHelper(side, Math.min(side, 200), color, color).rotateX(Math.PI / 2);
+  const grid = new GridHelper(side, Math.min(side, 200), color, color).rotateZ(heading).rotateX(Math.PI / 2);
   bounds.getCenter(grid.position).setZ(bounds.min.z);
   return grid;
 }

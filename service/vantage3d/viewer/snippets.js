@@ -9,10 +9,16 @@ const address = (path) => new URL(path, document.baseURI).href;
 const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 const python = JSON.stringify;
 
-export function asCurl({ scan, objects, options, isDemo }, { utterance, viewpoint }) {
+/** A scene that no file holds any more, such as a corrected one, goes by its id. */
+function sent({ source, info, isOwn }) {
+  return isOwn ? { options: { scene_id: info.scene_id } } : source;
+}
+
+export function asCurl(scene, { utterance, viewpoint, exclude }) {
+  const { scan, objects, options, isDemo } = sent(scene);
   // -F would read a file for a text that starts with @ or <, and cut a bare file name at a comma or semicolon.
   const file = (name, given) => given && `-F ${shellWord(`${name}=@"./${given.name.replace(/["\\]/g, "\\$&")}"`)}`;
-  const texts = Object.entries({ ...options, utterance, viewpoint: viewpoint && JSON.stringify(viewpoint) });
+  const texts = Object.entries({ ...options, utterance, viewpoint: JSON.stringify(viewpoint), exclude: JSON.stringify(exclude) });
   const parts = [
     `curl ${shellWord(address("ground"))}`,
     storedKey() && `-H "Authorization: Bearer $${KEY}"`,
@@ -24,8 +30,9 @@ export function asCurl({ scan, objects, options, isDemo }, { utterance, viewpoin
   return download + parts.filter(Boolean).join(" \\\n  ");
 }
 
-export function asPython({ scan, objects, options, isDemo }, { utterance, viewpoint }) {
-  const fields = Object.entries({ ...options, viewpoint }).filter(([, value]) => value);
+export function asPython(scene, { utterance, viewpoint, exclude }) {
+  const { scan, objects, options, isDemo } = sent(scene);
+  const fields = Object.entries({ ...options, viewpoint, exclude }).filter(([, value]) => value);
   const given = [
     scan ? python(scan.name) : "None",
     python(utterance),

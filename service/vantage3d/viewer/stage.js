@@ -15,12 +15,15 @@ import { Camera } from "./camera.js";
 import { Cloud } from "./cloud.js";
 import { storeyAt } from "./room.js";
 import { themeColor } from "./dom.js";
+import { marksOf } from "./marks.js";
+import { middleOf, objectAlong, supportAlong } from "./placing.js";
 import { Relief } from "./relief.js";
 import { empty, floorGrid, outlines, solids, speaker } from "./shapes.js";
 import { Tags } from "./tags.js";
-import { percent } from "./wording.js";
 
-const WORTH_DRAWING = 0.05;
+/** Pixels that a pointer may move in a click. */
+const STEADY = 5;
+const COLORS = { target: "answer", guess: "doubt", excluded: "doubt", rival: "text" };
 /** Nearer to the speaker than this, in metres along the floor, the figure would only block the view. */
 const ELBOW_ROOM = 0.7;
 
@@ -30,6 +33,8 @@ ColorManagement.enabled = false;
 export class Stage {
   /** Called after each drawing with the camera's heading, in radians from the room's +x. */
   onTurn = () => {};
+  /** Called with a click's `direction`, the `id` of any object there, and the `point` of any surface. */
+  onClick = () => {};
   #renderer;
   #camera;
   #tags;
@@ -41,7 +46,7 @@ export class Stage {
     new HemisphereLight("white", "white", 2.3),
     new DirectionalLight("white", 1.2),
   );
-  #shown = { room: null, answer: null, pointedId: null, showsObjects: true };
+  #shown = { room: null, answer: null, marks: [], pointedIds: [], selected: null, showsObjects: true };
   #figure = null;
   #isDue = false;
 
@@ -53,6 +58,11 @@ export class Stage {
     this.#tags = new Tags(tagLayer);
     this.#overlay.children.at(-1).position.set(1, -2, 3);
     canvas.addEventListener("webglcontextrestored", () => this.#redraw());
+    let pressed;
+    canvas.addEventListener("pointerdown", (event) => (pressed = event));
+    canvas.addEventListener("click", (event) => {
+      if (this.#shown.room && pressed && Math.hypot(event.x - pressed.x, event.y - pressed.y) < STEADY) this.#click(event);
+    });
     new ResizeObserver(() => this.#resize(canvas)).observe(canvas);
   }
 
@@ -66,26 +76,49 @@ export class Stage {
     };
   }
 
-  showRoom(room) {
+  /** With `keepsView` it is the same room, edited. */
+  showRoom(room, { keepsView }) {
+    const cut = keepsView && this.#cloud?.material.uniforms.cut.value;
     empty(this.#points);
     if (room.points) this.#points.add(new Cloud(room));
-    this.#camera.enter(room);
-    this.update({ room, answer: null, pointedId: null });
+    if (cut) this.cutAt(cut);
+    this.#camera.enter(room, { keepsView });
+    this.update({ room, answer: null, pointedIds: [], selected: null });
   }
 
-  /** Change any of `answer`, `pointedId` (an object to point out) and `showsObjects`. */
+  /** Change any of `answer`, `pointedIds` (objects to point out), `selected` (a box in hand) and `showsObjects`. */
   update(changes) {
-    const { room, answer, pointedId, showsObjects } = Object.assign(this.#shown, changes);
+    const shown = Object.assign(this.#shown, changes);
+    if ("answer" in changes) {
+      shown.marks = shown.answer ? marksOf(shown.answer, shown.room) : [];
+      this.#cloud?.light(shown.marks.filter(isLit).map((mark) => [mark, colorOf(mark)]));
+    }
+    const { room, answer, marks, pointedIds, selected, showsObjects } = shown;
     empty(this.#marks);
-    this.#cloud?.light();
     this.#figure = null;
-    const pointed = room.objects.find(({ id }) => id === pointedId);
     this.#tags.show([
-      ...(pointed ? this.#markPointed(pointed) : []),
-      ...(answer ? this.#markAnswer(answer) : []),
-      ...(showsObjects || !room.points ? this.#markObjects(room, answer) : []),
+      ...[selected, ...pointedIds.map((id) => this.objectWith(id))].filter(Boolean).map((each) => this.#markPointed(each)),
+      ...marks.map((mark) => this.#markMeant(mark)),
+      ...(answer?.found && (answer.matches.length === 1 || answer.viewpoint.view_dependent) ? [this.#markSpeaker(answer)] : []),
+      ...(showsObjects || !room.points ? this.#markObjects(room, marks) : []),
     ]);
     this.#redraw();
+  }
+
+  /** Of the scene's list, or of the answer. */
+  objectWith(wanted) {
+    return [...this.#shown.room.objects, ...this.#shown.marks].find(({ id }) => id === wanted);
+  }
+
+  /** At the speaker's eyes, go to the new speaker's. Elsewhere, move only if some of the answer is out of sight. */
+  bringIntoView() {
+    const [camera, { answer, marks }] = [this.#camera, this.#shown];
+    const meant = marks.filter(({ role }) => role === "target" || role === "guess").map(({ corners }) => middleOf(corners));
+    const isOne = camera.isAtSpeaker && answer.found && meant.length === 1;
+    if (isOne && answer.viewpoint.source === "predicted") this.showAsSpeaker();
+    else if (meant.every((middle) => camera.sees(middle))) return;
+    else if (isOne) camera.showFrom(camera.position.clone(), meant[0].clone().sub(camera.position), meant[0]);
+    else camera.showOverview();
   }
 
   cutAt(height) {
@@ -113,48 +146,50 @@ export class Stage {
     return this.#points.children[0];
   }
 
+  #click({ offsetX: x, offsetY: y, target: { clientWidth, clientHeight } }) {
+    const { room, marks } = this.#shown;
+    const ray = this.#camera.rayThrough((2 * x) / clientWidth - 1, 1 - (2 * y) / clientHeight);
+    const id = this.#tags.idAt(x, y) ?? objectAlong(ray, [...marks, ...room.objects])?.id;
+    const point = this.#cloud ? this.#cloud.pointAlong(ray) : supportAlong(ray, room);
+    this.onClick({ id, point, direction: ray.direction });
+  }
+
   // Each `mark` method adds shapes, and returns their tags.
 
-  #markPointed({ corners, label }) {
-    this.#marks.add(outlines([corners], { color: themeColor("text"), width: 2.5, through: true }));
-    return [tagOver(corners, label, "pointed")];
+  #markPointed(object) {
+    this.#marks.add(outlines([object.corners], { color: themeColor("text"), width: 2.5, through: true }));
+    return tagOver(object, object.label, "pointed");
   }
 
-  #markObjects({ objects, points, bounds }, answer) {
-    const others = objects.filter(({ id }) => id !== answer?.object_id);
+  #markObjects({ objects, walls, points, bounds, heading }, marks) {
+    const others = objects.filter(({ id }) => !marks.some((mark) => mark.id === id));
     const [boxes, color] = [others.map(({ corners }) => corners), themeColor("text")];
-    if (!points) this.#marks.add(floorGrid(bounds, themeColor("line")), solids(boxes, { color, opacity: 0.07 }));
-    if (boxes.length) this.#marks.add(outlines(boxes, { color, width: 1, opacity: answer && points ? 0.22 : 0.55 }));
-    return answer && points ? [] : others.map(({ corners, label }) => tagOver(corners, label, "object"));
+    if (!points) this.#marks.add(floorGrid(bounds, heading, themeColor("line")), solids(boxes, { color, opacity: 0.07 }));
+    if (!points && walls.length) {
+      this.#marks.add(solids(walls, { color, opacity: 0.015 }), outlines(walls, { color, width: 1, opacity: 0.2 }));
+    }
+    const isQuiet = marks.length > 0 && points;
+    if (boxes.length) this.#marks.add(outlines(boxes, { color, width: 1, opacity: isQuiet ? 0.22 : 0.55 }));
+    return isQuiet ? [] : others.map((object) => tagOver(object, object.label, "object"));
   }
 
-  #markAnswer(answer) {
-    const { frame, objects, points } = this.#shown.room;
-    const { floor } = storeyAt(this.#shown.room, frame.pointToRoom(answer.box.center));
-    const [corners, color] = [frame.cornersToRoom(answer.box), themeColor(answer.found ? "answer" : "doubt")];
-    this.#marks.add(
-      outlines([corners], { color, width: 3 }),
-      outlines([corners], { color, width: 3, opacity: 0.6, through: true }),
-    );
-    if (!answer.found) return [tagOver(corners, `best guess: ${answer.label}`, "guess")];
-    // An answer from the reserve is not in the list, and the points here are not marked as its own.
-    const index = objects.findIndex(({ id }) => id === answer.object_id);
-    if (points && index >= 0) this.#cloud.light(index, color);
-    else this.#marks.add(solids([corners], { color, opacity: 0.25 }));
+  #markMeant(mark) {
+    const [boxes, color] = [[mark.corners], colorOf(mark)];
+    const width = { target: 3, guess: 3, rival: 1.5 }[mark.role] ?? 2;
+    this.#marks.add(outlines(boxes, { color, width }));
+    if (mark.role !== "rival") this.#marks.add(outlines(boxes, { color, width, opacity: 0.6, through: true }));
+    if (!this.#cloud && isLit(mark)) this.#marks.add(solids(boxes, { color, opacity: 0.25 }));
+    return tagOver(mark, mark.text, mark.role === "target" ? "chosen" : mark.role);
+  }
 
-    const feet = frame.pointToRoom(answer.viewpoint.position).setZ(floor);
-    const reach = Math.min(1.2, 0.6 * feet.distanceTo(frame.pointToRoom(answer.box.center)));
-    this.#figure = speaker(feet, frame.directionToRoom(answer.viewpoint.direction), reach, themeColor("speaker"));
+  #markSpeaker({ box, viewpoint }) {
+    const { room } = this.#shown;
+    const middle = room.frame.pointToRoom(box.center);
+    const feet = room.frame.pointToRoom(viewpoint.position).setZ(storeyAt(room, middle).floor);
+    const reach = Math.min(1.2, 0.6 * feet.distanceTo(middle));
+    this.#figure = speaker(feet, room.frame.directionToRoom(viewpoint.direction), reach, themeColor("speaker"));
     this.#marks.add(this.#figure);
-
-    const rivals = answer.candidates.slice(1).filter(({ confidence }) => confidence >= WORTH_DRAWING);
-    const rivalBoxes = rivals.map(({ box }) => frame.cornersToRoom(box));
-    if (rivals.length) this.#marks.add(outlines(rivalBoxes, { color: themeColor("text"), width: 1.5 }));
-    return [
-      tagOver(corners, `${answer.label} ${percent(answer.confidence)}`, "chosen"),
-      { text: "speaker", kind: "speaker", anchor: feet, isBelow: true },
-      ...rivals.map(({ label, confidence }, at) => tagOver(rivalBoxes[at], `${label} ${percent(confidence)}`, "rival")),
-    ];
+    return { text: "speaker", kind: "speaker", anchor: feet, isBelow: true };
   }
 
   #resize({ clientWidth: width, clientHeight: height }) {
@@ -186,7 +221,10 @@ export class Stage {
   }
 }
 
-function tagOver(corners, text, kind) {
+const isLit = ({ role }) => role !== "rival" && role !== "guess";
+const colorOf = ({ role }) => themeColor(COLORS[role] ?? role);
+
+function tagOver({ id, corners }, text, kind) {
   const hull = new Box3().setFromPoints(corners);
-  return { text, kind, anchor: hull.getCenter(new Vector3()).setZ(hull.max.z + 0.08) };
+  return { id, text, kind, anchor: hull.getCenter(new Vector3()).setZ(hull.max.z + 0.08) };
 }

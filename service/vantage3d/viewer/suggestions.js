@@ -1,17 +1,18 @@
 // Sentences to try.
 
 const FOR_DEMO = [
-  "the bed",
   "the chair closest to the desk",
   "facing the bed, the nightstand on the left",
-  "the lamp on the right",
+  "the lamp",
+  "put the plant on the desk",
+  "all the pictures",
   "the piano",
 ];
 
 /** For a user's own room, they are made of the objects that the detector is surest of. */
-export function suggestions({ isDemo }, objects) {
-  if (isDemo) return FOR_DEMO;
-  const labels = [...objects]
+export function suggestions({ source, info }) {
+  if (source.isDemo) return FOR_DEMO;
+  const labels = [...info.objects]
     .sort((a, b) => b.confidence - a.confidence)
     .map(({ label }) => label)
     .filter((label) => label !== "object");
@@ -20,6 +21,7 @@ export function suggestions({ isDemo }, objects) {
   const twin = labels.find((label) => !isAlone(label));
   return [
     anchor && `the ${anchor}`,
+    twin && `the ${twin}`,
     other && `the ${other}`,
     twin && anchor && `the ${twin} closest to the ${anchor}`,
     twin && `the ${twin} on the left`,

@@ -20,7 +20,7 @@ export function inwardDirections({ points: { count, positions, objectIndex }, bo
   const occupied = new Set(cells);
   const outside = outsideOf(occupied, width, depth);
   const inward = new Map([...occupied].map((at) => [at, pull(at, width, outside)]));
-  const isFurniture = objects.map(({ edges }) => edges.every((edge) => edge.length() > PART_OF_WALL));
+  const isFurniture = objects.map(({ axes }) => axes.every(({ length }) => length > PART_OF_WALL));
   const directions = new Float32Array(2 * count);
   cells.forEach((at, row) => isFurniture[objectIndex[row]] || directions.set(inward.get(at), 2 * row));
   return directions;

@@ -4,7 +4,7 @@ const SURE = 0.8;
 const UNITS = { 1: "metres", 0.01: "centimetres", 0.001: "millimetres", 0.3048: "feet", 0.0254: "inches" };
 const PROBLEMS = {
   unreachable: "The server cannot be reached, or the file can no longer be read. Check both, and try again.",
-  unauthorized: "This server needs its API key. Reload the page to enter it.",
+  unauthorized: "This server needs its API key. Try again to enter it.",
   overloaded: "The server is busy. Try again in a moment.",
 };
 
@@ -13,11 +13,20 @@ export const percent = (share) => `${share === 1 ? 100 : Math.min(99, Math.round
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-export function describeVerdict({ status, message, confidence, label }) {
+export function headline({ status, label, matches }) {
+  if (status === "not_found") return "Not found";
+  if (status === "needs_viewpoint") return "Where are you?";
+  if (status === "ambiguous") return matches.length > 1 ? "Which one?" : "This one?";
+  return matches.length > 1 ? `${matches.length} fit` : label;
+}
+
+export function describeVerdict({ status, message, confidence, label, matches, isChosen }) {
+  if (isChosen) return "The one that you chose.";
   if (status === "not_found") {
-    return `${message} The best guess, the ${label}, is outlined. If the object is there, it may have been missed or misnamed: see Objects.`;
+    return `${message} The best guess, the ${label}, is outlined. If it is there but misnamed, click it to rename it.`;
   }
-  if (status !== "found") return `Not sure: this is only the likeliest object. ${message}`;
+  if (status === "needs_viewpoint") return `${message} Move to your place and press Ask from here, or choose one.`;
+  if (status === "ambiguous" || matches.length > 1) return message;
   return `${confidence < SURE ? "Probably" : "Very likely"} the object that is meant.`;
 }
 

@@ -38,22 +38,33 @@ class Viewer:
             self.button("Open a scan…").click()
         chooser.value.set_files(paths)
 
-    def read_again(self, **options):
-        if not self.button("Read the scan again").is_visible():
+    def read_again(self, button="Read the scan again", **options):
+        if not self.page.locator("select[name=up]").is_visible():
             self.page.get_by_text("Up and units").click()
         for name, value in options.items():
             self.page.locator(f"select[name={name}]").select_option(value)
-        self.button("Read the scan again").click()
+        self.button(button).click()
 
     def ask(self, utterance, button="Ask"):
         """The body of the answer, once it is shown."""
         self.page.get_by_label("Describe one object").fill(utterance)
+        answer = self.answered(self.button(button).click)
+        expect(self.page.locator("#reading")).to_have_text(utterance)
+        return answer
+
+    def answered(self, act):
         with self.page.expect_response(lambda reply: reply.url.endswith("/ground") and reply.ok) as reply:
-            self.button(button).click()
+            act()
         answer = reply.value.json()
-        expect(self.page.locator("#texts li").first).to_have_text(utterance)
+        expect(self.page.locator("#answer")).to_be_visible()
         expect(self.page.locator("#numbers dd").first).to_have_text(str(answer["object_id"]))
         return answer
+
+    def click_tag(self, text):
+        """On the room, where a name floats."""
+        self.page.evaluate(_NEXT_FRAME)
+        box = self.page.locator(".tag:visible", has_text=text).first.bounding_box()
+        self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
     def press(self, key, times):
         """Key presses on the room, all within one frame, which spares a machine with no GPU the frames between."""

@@ -48,7 +48,6 @@ def test_upload_ask_fly_to_the_speaker_and_get_the_other_object_from_the_other_s
     assert viewer.box_at() is not None
     expect(viewer.page.locator("#headline")).to_have_text("nightstand")
     expect(viewer.page.locator("#compass path")).to_have_count(4)
-    expect(viewer.page.locator("#runners-up li")).to_have_count(4)
     expect(viewer.page.locator(".tag.speaker")).to_be_visible()
 
     viewer.button("See it as the speaker").click()
@@ -96,7 +95,7 @@ def test_an_unclear_frame_is_put_right_and_then_left_is_the_screens_left(visit, 
     viewer.open(office)
     expect(viewer.page.get_by_role("alert")).to_contain_text("do not look like metres")
     expect(viewer.page.locator("select[name=units]")).to_be_focused()
-    viewer.read_again(up="y", units="cm", handedness=handedness)
+    viewer.read_again(f"Open {office.name} like this", up="y", units="cm", handedness=handedness)
     viewer.wait_for("4 objects")
     one = viewer.ask("the chair on the left", "Ask from here")
     assert viewer.box_at() < 0.5
@@ -138,6 +137,9 @@ def test_the_key_is_asked_for_text_stays_text_and_copied_requests_run(visit, off
     with processes.vantage3d(device="cpu", api_key="sésame", max_upload_mb=4) as server:
         viewer = visit(server.url, refusals=[401, 413, 422])
         page = viewer.page
+        expect(page.get_by_label("needs its API key")).to_be_visible()
+        page.keyboard.press("Escape")
+        viewer.button("Try again").click()
         for reason, key in (("needs its API key", "wrong"), ("refused that key", "sésame")):
             page.get_by_label(reason).fill(key)
             page.keyboard.press("Enter")
@@ -147,7 +149,7 @@ def test_the_key_is_asked_for_text_stays_text_and_copied_requests_run(visit, off
         expect(page.get_by_role("alert")).to_contain_text("larger than 4 MB")
         viewer.open(office)
         expect(page.get_by_role("alert")).to_contain_text(office.name)
-        viewer.read_again(up="y", units="cm")
+        viewer.read_again(f"Open {office.name} like this", up="y", units="cm")
         viewer.wait_for(office.name)
         answer = viewer.ask(utterance, "Ask from here")
         expect(page.locator("#objects li").last).to_have_text(OFFICE_IN_CM[-1]["label"])

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from vantage3d.errors import InvalidInput
+from vantage3d.errors import InvalidInput, in_figures
 from vantage3d.geometry.arrays import Floats
 
 _LONGEST = {
@@ -63,7 +63,7 @@ def check_metres(centers: Floats, sizes: Floats, labels: Sequence[str | None]) -
         or (is_cavernous and middling > 2.05 and oversized >= 0.25 * furniture)
     ):
         raise InvalidInput(
-            f"The boxes do not look like metres: the typical one is {middling:.3g} long. "
+            f"The boxes do not look like metres: the typical one is {in_figures(middling)} long. "
             "Give `units`: m, cm, mm, ft, in, or the metres in one unit.",
             code="units_unclear",
         )

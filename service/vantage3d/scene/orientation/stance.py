@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from vantage3d.errors import InvalidInput
+from vantage3d.errors import InvalidInput, in_figures
 from vantage3d.geometry.arrays import Floats
 from vantage3d.geometry.boxes import Vector
 from vantage3d.geometry.frames import METRES_PER_UNIT, ScaleSource
@@ -96,8 +96,8 @@ class Sizes:
         if not within > _LEAST_WITHIN:
             length, width = sorted((self.room.high - self.room.low)[:2], reverse=True)
             raise InvalidInput(
-                f"The scan's scale cannot be told: it is {length:.3g} by {width:.3g} and {self.room.height:.3g} high, "
-                "and has too little furniture to size it by. "
+                f"The scan's scale cannot be told: it is {in_figures(length)} by {in_figures(width)} "
+                f"and {in_figures(self.room.height)} high, and has too little furniture to size it by. "
                 "Give `units`: m, cm, mm, ft, in, or the metres in one unit.",
                 code="units_unclear",
             )
