@@ -15,6 +15,7 @@ import pytest
 from PIL import Image
 
 from tests.support import processes
+from tests.support.captures import Lounge
 from vantage3d import Settings, cli, loading
 
 
@@ -169,3 +170,10 @@ def test_a_terminal_that_lacks_a_labels_letters_still_gets_the_answer(objects, t
     done = subprocess.run(command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
     assert (done.returncode, done.stderr) == (0, b"")
     assert b"bed (id \\u043a" in done.stdout
+
+
+def test_edits_are_applied_before_the_question(run, tmp_path):
+    (tmp_path / "room.json").write_text(json.dumps(Lounge("roomplan").file))
+    (tmp_path / "edits.json").write_text('{"update": [{"id": "east", "label": "drum"}]}')
+    code, out, _ = run("ground", tmp_path / "room.json", "the drum", "--edits", tmp_path / "edits.json", "--json")
+    assert (code, json.loads(out)["object_id"]) == (0, "east")

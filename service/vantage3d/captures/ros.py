@@ -7,7 +7,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from vantage3d.captures.capture import Capture, Number, Pose, Xyz, as_object
 from vantage3d.geometry.boxes import Box
-from vantage3d.geometry.frames import FrameOptions
+from vantage3d.geometry.frames import AxisName, FrameOptions
 
 NAME = "ROS 2's Detection3DArray"
 KEYS = ("detections",)
@@ -47,7 +47,7 @@ def read(file: Mapping[str, Any]) -> Capture:
         raise ValueError(
             f"its detections are in the frames {frames[0]!r:.60} and {frames[1]!r:.60}: transform them to one"
         )
-    up = "-y" if frames and "optical" in frames[0].lower() else "z"
+    up: AxisName = "-y" if frames and "optical" in frames[0].lower() else "z"
     return Capture(FrameOptions(up, "m"), list(map(_object, array.detections)), is_frame_fixed=False)
 
 

@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 from vantage3d.geometry.arrays import Bytes, Floats
 from vantage3d.geometry.upright import turn
 from vantage3d.pictures.cameras import NEAR, Camera
-from vantage3d.pictures.style import BACKGROUND, EDGES, FACES, QUIET, SPEAKER, Color, font
+from vantage3d.pictures.style import BACKGROUND, EDGES, FACES, SPEAKER, TEXT, Color, font
 
 OVERSAMPLING = 2
 """Pillow's lines are jagged, so they are drawn at this many times the size and then reduced."""
@@ -61,9 +61,9 @@ class Canvas:
         free = [plate for plate in plates if not any(_overlap(plate, other) for other in self._names)]
         if free or color:
             self._names.append(plate := (free or plates)[0])
-            self._draw.rounded_rectangle(plate, 4 * OVERSAMPLING, color or (*BACKGROUND, 150))
+            self._draw.rounded_rectangle(plate, 4 * OVERSAMPLING, color or (*BACKGROUND, 200))
             middle = left + width / 2, plate[1] + height / 2
-            self._draw.text(middle, text, BACKGROUND if color else QUIET, self._font, "mm")
+            self._draw.text(middle, text, BACKGROUND if color else TEXT, self._font, "mm")
 
     def _outline(self, polygon: Floats) -> list[tuple[float, float]]:
         return [(column * OVERSAMPLING, row * OVERSAMPLING) for column, row in self._camera.outline(polygon)]

@@ -53,8 +53,8 @@ def edited(scene: Scene, edits: EditRequest, key: str, labeller: Labeller, max_o
         known = scene.frame_info
         options = FrameOptions(known.up, known.metres_per_unit, known.handedness)
         frame = upright_boxes(list(itertools.compress(boxes, is_kept)), (), options)
-    geometry = zip(("centers", "sizes", "yaws"), frame.boxes_to_room(boxes), strict=True)
-    table = replace(table, **dict(geometry))
+    centers, sizes, yaws = frame.boxes_to_room(boxes)
+    table = replace(table, centers=centers, sizes=sizes, yaws=yaws)
     if len(scene.table.known_floors) and is_moved.any():
         table = replace(
             table, floors=np.where(is_moved, on_floors(table, scene.table.known_floors).floors, table.floors)
@@ -68,8 +68,9 @@ def edited(scene: Scene, edits: EditRequest, key: str, labeller: Labeller, max_o
 
     changed = np.flatnonzero(is_new[rows] | np.isin(rows, updated))
     sources = rows[changed].tolist()
-    fresh = iter(scene_objects([ids[row] for row in sources], [boxes[row] for row in sources], table.take(changed)))
-    objects = [next(fresh) if row in set(sources) else scene.objects[row] for row in rows.tolist()]
+    fresh = scene_objects([ids[row] for row in sources], [boxes[row] for row in sources], table.take(changed))
+    renewed = dict(zip(sources, fresh, strict=True))
+    objects = [renewed.get(row) or scene.objects[row] for row in rows.tolist()]
     return replace(scene, key=key, frame=frame, objects=objects, table=table, next_id=next_id)
 
 
@@ -99,7 +100,7 @@ def _new_ids(scene: Scene, added: Sequence[GivenObject], removed: Ints) -> tuple
     for given in added:
         if given.id is not None and str(given.id) in taken:
             raise InvalidInput(f"`add`: the scene already has an object with the id {given.id!r}. Use `update`.")
-    taken = {str(one.id) for one in (*scene.objects, *added)}
+    taken = {str(one.id) for one in scene.objects} | {str(given.id) for given in added}
     numbers = itertools.count(scene.next_id)
     spare = (number for number in numbers if str(number) not in taken)
     return [next(spare) if given.id is None else given.id for given in added], next(numbers)

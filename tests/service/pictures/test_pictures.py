@@ -13,9 +13,9 @@ from PIL import Image
 from vantage3d import Grounder
 from vantage3d.clouds import read_cloud
 from vantage3d.demo import DEMO_ROOM
-from vantage3d.pictures.drawing import Sketch, draw_views
+from vantage3d.pictures.drawing import Sketch, draw_answers, draw_views
 from vantage3d.pictures.files import save_overlay
-from vantage3d.pictures.style import ANSWER, BACKGROUND, SPEAKER, TRUTH, font
+from vantage3d.pictures.style import ANSWER, BACKGROUND, ROLES, SPEAKER, TEXT, TRUTH, font
 from vantage3d_training.data.tables import LabelledScan
 from vantage3d_training.data.utterances import Utterance
 from vantage3d_training.evaluation.report import Trial, write_report
@@ -114,3 +114,18 @@ def test_the_report_counts_each_split_and_draws_the_surest_mistakes_first(ground
 def test_accented_greek_and_cyrillic_letters_each_have_their_own_shape():
     shapes = {bytes(font(14).getmask(letter)) for letter in "\xe9\xdf\u03bb\u0436\u0444\ue000"}
     assert len(shapes) == 6
+
+
+def test_a_picture_shows_each_role_and_on_request_every_object(grounder, scan):
+    scene = grounder.add_scene(scan)
+    stored = grounder.scenes.get(scene.scene_id).scene
+    answers = [grounder.ground(scene, text) for text in ("move the lamp nearest the window to the desk", "the bed")]
+
+    def pixels(answer, color, **options):
+        sheet = np.array(draw_answers(stored, [answer], **options), dtype=int)
+        is_that = np.abs(sheet - color).max(axis=2) <= 12
+        return is_that[:60].sum(), is_that[90:].sum()
+
+    for role in "landmark", "destination":
+        assert min(pixels(answers[0], ROLES[role])) > 100 > max(pixels(answers[1], ROLES[role]))
+    assert pixels(answers[1], TEXT, names_all=True)[1] > pixels(answers[1], TEXT)[1] + 500
