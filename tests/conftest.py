@@ -72,7 +72,7 @@ def store(tmp_path):
 def running(**settings):
     """The real server on a thread of this process, where a test can reach into it."""
     with (
-        Grounder(device="cpu", **settings) as grounder,
+        Grounder(device="cpu", **{"workers": 1} | settings) as grounder,
         closing(Service(grounder)) as service,
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
@@ -110,11 +110,11 @@ def hold(monkeypatch):
     def apply(grounder):
         run = GroundingModel.run
 
-        def waiting(model, questions):
+        def waiting(model, questions, *limits):
             if model is grounder.loaded.model():
                 held.batches.append(len(questions))
                 held.release.wait(30)
-            return run(model, questions)
+            return run(model, questions, *limits)
 
         monkeypatch.setattr(GroundingModel, "run", waiting)
         return held

@@ -1,15 +1,16 @@
-"""Prints a Markdown table. Linux only; needs two idle cores, curl, redis-server and VANTAGE3D_DATA."""
+"""Prints a Markdown table. Linux only; needs two idle cores, curl, wrk, redis-server and VANTAGE3D_DATA."""
 
 import argparse
 import os
 import resource
 
 from benchmarks.serving.soak import soak
-from benchmarks.serving.speed import speed
+from benchmarks.serving.speed import cores, speed
 from benchmarks.serving.stress import overload, schema, uploads
+from benchmarks.serving.waits import questions, starts
 from benchmarks.serving.workload import Workload
 
-PARTS = {part.__name__: part for part in (speed, uploads, overload, soak, schema)}
+PARTS = {part.__name__: part for part in (speed, cores, questions, starts, uploads, overload, soak, schema)}
 
 
 def main():
@@ -25,8 +26,8 @@ def main():
     parser.add_argument("--examples", type=int, default=100, help="that Schemathesis generates for each route")
     bench = parser.parse_args()
     bench.workload = Workload.read()
-    bench.server_core, *others = sorted(os.sched_getaffinity(0))
-    os.sched_setaffinity(0, {others[-1]})
+    bench.server_core, *_, bench.other_core = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, {bench.other_core})
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     print(f"Load average before the run: {os.getloadavg()[0]:.1f}\n\n| what | measured |\n| --- | --- |")
     for name in bench.only:

@@ -1,14 +1,12 @@
 """The same models, rooms and answers behind LitServe: `python -m benchmarks.serving.litserve_server PORT BATCH`."""
 
 import sys
-from time import perf_counter
 
 import litserve
 from fastapi import Response
 
 from benchmarks.serving.workload import Workload
 from vantage3d import Grounder
-from vantage3d.grounding.answering import predict
 
 
 class Grounding(litserve.LitAPI):
@@ -26,11 +24,11 @@ class Grounding(litserve.LitAPI):
         return inputs
 
     def predict(self, batch):
-        started = perf_counter()
-        return [pending.answer(one, started) for pending, one in zip(batch, predict(batch), strict=True)]
+        predictions = batch[0].model.predict([pending.question for pending in batch])
+        return [pending.reply(one) for pending, one in zip(batch, predictions, strict=True)]
 
-    def encode_response(self, answer):
-        return Response(answer.model_dump_json(), media_type="application/json")
+    def encode_response(self, reply):
+        return Response(reply.untimed, media_type="application/json")
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ class Caller:
             self.tally.latencies.append(perf_counter() - started)
 
 
-async def closed_loop(port, bodies, callers, seconds):
+async def closed_loop(port, bodies, callers, seconds, path="/ground"):
     """Each caller asks again as soon as it is answered, until the time or the iterator of bodies runs out."""
     end = perf_counter() + seconds
 
@@ -74,7 +74,7 @@ async def closed_loop(port, bodies, callers, seconds):
         while perf_counter() < end and (body := next(bodies, None)):
             await caller.send(body)
 
-    async with Caller(port, "/ground") as caller:
+    async with Caller(port, path) as caller:
         await asyncio.gather(*(keep_asking() for _ in range(callers)))
     return caller.tally
 

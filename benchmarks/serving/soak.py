@@ -1,6 +1,7 @@
-"""Mixed requests through the client, while Redis is killed and comes back and a model is reloaded."""
+"""Mixed requests through the client, while Redis is killed and comes back and the models are reloaded."""
 
 import asyncio
+import contextlib
 import itertools
 import random
 import shutil
@@ -18,9 +19,19 @@ from vantage3d_client import AsyncClient, VantageError
 
 _CALLERS = 8
 _REDIS_DOWN_S = 4
+_RELOADS = 10
 _SAMPLE_EVERY = 50
 _MODELS = ("ensemble", "viewrefer", "vppnet")
-_MIX = {"objects": 50, "get": 600, "store and delete": 50, "points": 10, "models": 289, "scan": 1}
+_MIX = {
+    "objects": 50,
+    "get": 600,
+    "store and delete": 50,
+    "points": 10,
+    "models": 249,
+    "edit": 30,
+    "batch": 10,
+    "scan": 1,
+}
 """In a thousand calls, of those that are not questions on stored scenes."""
 
 
@@ -28,13 +39,13 @@ def soak(bench):
     with tempfile.TemporaryDirectory() as folder, processes.redis_server() as redis:
         store = ModelStore(shutil.copytree(ModelStore.shipped().root, Path(folder, "store")))
         settings = {"model_store": store.root, "redis_url": redis.url, "reload_interval_s": 1, "device": "cpu"}
-        with processes.vantage3d(core=bench.server_core, **settings) as server:
+        with processes.vantage3d(core=f"{bench.server_core},{bench.other_core}", **settings) as server:
             run = _Soak(bench, server, redis, store)
             uvloop.run(run.run())
     versions = max(map(len, run.versions.values()))
     fifths = np.array_split(np.array(run.memory) / 2**20, 5)
     yield (
-        f"{bench.soak_requests:,} mixed calls, Redis killed, a model reloaded",
+        f"{bench.soak_requests:,} mixed calls, Redis killed, {_RELOADS} reloads",
         f"{sum(run.failures.values())} failed {dict(run.failures) or ''}; {versions} versions answered;"
         f" median (peak) MB in each fifth {', '.join(f'{np.median(one):.0f} ({one.max():.0f})' for one in fifths)}",
     )
@@ -59,13 +70,17 @@ class _Soak:
     async def _keep_calling(self, numbered):
         for number, (room, text) in numbered:
             if number == self._total // 2:
-                self._tasks.create_task(self._disturb())
+                self._tasks.create_task(self._kill_redis())
+            if number % (self._total // _RELOADS) == self._total // _RELOADS // 2:
+                entry = self._store.entry(_MODELS[0])
+                shutil.copytree(entry.folder, entry.folder.with_name(str(entry.version + 1)))
             try:
                 await self._call(self._kind(), room, text)
             except VantageError as error:
                 self.failures[getattr(error, "code", type(error).__name__)] += 1
             if number % _SAMPLE_EVERY == 0:
-                self.memory.append(psutil.Process(self._server.process.pid).memory_info().rss)
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    self.memory.append(sum(process.memory_info().rss for process in self._server.family()))
 
     def _kind(self):
         is_question = self._random.random() < self._question_share
@@ -83,6 +98,14 @@ class _Soak:
                 await client.scene(self._scenes[room].scene_id)
             case "store and delete":
                 await (await client.upload(objects)).delete()
+            case "edit":
+                edited = await self._scenes[room].edit(update=[{"id": objects[0]["id"], "label": text[:20] + "box"}])
+                await edited.ground(text)
+                await edited.delete()
+            case "batch":
+                for answer in await self._scenes[room].ground_batch([text, f"Find {text}", "the door"]):
+                    if isinstance(answer, VantageError):
+                        raise answer
             case "points":
                 await self._random.choice(self._scans).points()
             case "models":
@@ -91,9 +114,7 @@ class _Soak:
                 answer = await client.ground(self._random.choice(list(self._workload.scans.values())), text)
                 await (await client.scene(answer.scene_id)).delete()
 
-    async def _disturb(self):
-        entry = self._store.entry((await self._client.models()).default)
-        shutil.copytree(entry.folder, entry.folder.with_name(str(entry.version + 1)))
+    async def _kill_redis(self):
         self._redis.kill()
         await asyncio.sleep(_REDIS_DOWN_S)
         await asyncio.to_thread(self._redis.start)

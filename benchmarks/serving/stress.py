@@ -15,7 +15,8 @@ import psutil
 import uvloop
 
 from benchmarks.serving.load import closed_loop, open_loop
-from benchmarks.serving.speed import CALLERS, serving
+from benchmarks.serving.speed import CALLERS
+from benchmarks.serving.systems import serving
 from tests.support import processes
 from vantage3d.demo import DEMO_ROOM
 from vantage3d_client import Client

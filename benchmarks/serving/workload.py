@@ -29,6 +29,8 @@ class Workload:
     """A room and an utterance, shuffled; no two are the same."""
     scans: dict[str, Path]
     """The dev scans, which have points."""
+    capture: Path
+    """A RoomPlan file."""
 
     @classmethod
     def read(cls):
@@ -38,7 +40,8 @@ class Workload:
         random.Random(0).shuffle(questions)
         tables = read_rows(data / "objects/val.jsonl")
         rooms = {room: [{name: one[name] for name in _FIELDS} for one in tables[room]] for room in dict(questions)}
-        return cls(rooms, questions, {path.stem: path for path in sorted(data.glob("scans/dev/*.ply"))})
+        scans = {path.stem: path for path in sorted(data.glob("scans/dev/*.ply"))}
+        return cls(rooms, questions, scans, min(data.glob("captures/*roomplan*.json")))
 
     def bodies(self, scene_ids):
         """The JSON body of each question, given the id under which each room is stored."""

@@ -103,11 +103,14 @@ def ground(
     _check_outputs(image, export, len(utterances), [Path(given) for given in (scan, objects, edits) if given])
 
     from vantage3d import terminal
+    from vantage3d.malloc import calm_collector
 
+    calm_collector()
     with terminal.progress("Loading the models"):
         from vantage3d.grounder import Grounder
 
         grounder = Grounder(model_store=model_store, device=device)
+    calm_collector()  # what it has frozen is not searched when the program ends either
     with grounder:
         with terminal.progress(f"Reading {scan} and finding its objects"):
             if edits:

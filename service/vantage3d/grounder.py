@@ -2,45 +2,37 @@
 
 import itertools
 import json
+import math
 import threading
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from time import perf_counter
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 
+from vantage3d.answerer import Job
 from vantage3d.arguments import EditFields, GroundFields, SceneFields, Source, id_of, request_fields
 from vantage3d.clouds import Cloud, write_ply
-from vantage3d.errors import NotFound, VantageError
-from vantage3d.grounding.answering import PendingAnswer, predict
-from vantage3d.grounding.model import GroundingModel
-from vantage3d.grounding.prediction import Prediction
-from vantage3d.grounding.question import Question
-from vantage3d.grounding.room import Room
-from vantage3d.inference.batcher import Batcher, run_isolated
-from vantage3d.language.expansion import Expansion, expand
+from vantage3d.errors import InvalidInput, NotFound, VantageError
+from vantage3d.grounding.answering import Ask, PendingAnswer, TimedReply
 from vantage3d.language.words import check_utterance
 from vantage3d.loading import LoadedModels
 from vantage3d.per_process import PerProcess
 from vantage3d.runtime import Runtime
 from vantage3d.scene.editing import edit_key, edited
-from vantage3d.scene.scene import Scene
-from vantage3d.scene.understanding import scene_key, understand_objects, understand_points
+from vantage3d.scene.understanding import scene_key, understand_points
 from vantage3d.scheduling import INLINE, Isolate, Scheduler, run_inline
 from vantage3d.schemas.answers import Answer, ModelsInfo, SceneInfo
-from vantage3d.schemas.requests import EditRequest, GroundRequest, SceneRequest
-from vantage3d.settings import Settings, in_bytes
-from vantage3d.storage.expansions import ExpansionCache
+from vantage3d.schemas.requests import BatchRequest, EditRequest, GroundRequest, QuestionRequest, SceneRequest
+from vantage3d.settings import Settings
 from vantage3d.storage.held import StoredScene
-from vantage3d.storage.memory import MemoryCache
 from vantage3d.storage.scenes import SceneStore
 from vantage3d.timing import Stopwatch
+from vantage3d.workers.bulk import Queued, TimedJob, cancel, queue_in_bulk
 
-if TYPE_CHECKING:
-    from vantage3d.language.llm import LlmExpander
-
-_PLANNED_AT_ONCE = 256
+_QUEUED_AT_ONCE = 256
+_EXPANDED_AT_ONCE = 8
 
 
 class Grounder:
@@ -51,29 +43,20 @@ class Grounder:
 
     def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
         self.settings = settings = Settings.load(**{**dict(settings or ()), **overrides})
-        self.rooms = MemoryCache[Room](in_bytes(settings.room_cache_mb), lambda room: room.nbytes)
         self._runtime = PerProcess(Runtime(settings, LoadedModels.load(settings)), Runtime.forked)
         self._reloading = threading.Lock()
 
     @property
+    def runtime(self) -> Runtime:
+        return self._runtime.get()
+
+    @property
     def loaded(self) -> LoadedModels:
-        return self._runtime.get().loaded
+        return self.runtime.answerer.loaded
 
     @property
     def scenes(self) -> SceneStore:
-        return self._runtime.get().scenes
-
-    @property
-    def expansions(self) -> ExpansionCache:
-        return self._runtime.get().expansions
-
-    @property
-    def batcher(self) -> Batcher[PendingAnswer, Prediction]:
-        return self._runtime.get().batcher
-
-    @property
-    def llm(self) -> "LlmExpander | None":
-        return self._runtime.get().llm
+        return self.runtime.scenes
 
     def __enter__(self) -> Self:
         return self
@@ -82,29 +65,38 @@ class Grounder:
         self.close()
 
     def close(self) -> None:
-        """Stop the background threads. Dropping the last reference does the same."""
-        self._runtime.get().close()
+        """Stop the background threads and the workers. Dropping the last reference does the same."""
+        self.runtime.close()
 
     def ground(self, scene: Source = None, utterance: str | None = None, **fields: Unpack[GroundFields]) -> Answer:
         """The object that `utterance` means in `scene`, and the speaker's viewpoint."""
         stopwatch = Stopwatch()
         request = self._parse(request_fields(scene, {**fields, "utterance": utterance}))
-        return run_inline(self.answer(request, INLINE, stopwatch))
+        return run_inline(self.answer(request, INLINE, stopwatch)).answer
 
     def ground_many(self, requests: Iterable[Mapping[str, Any]]) -> Iterator[Answer]:
-        """An answer for each request (the fields of `POST /ground`), in order, computed in batches of like size.
+        """An answer for each request (the fields of `POST /ground`), in order, computed in batches on all cores.
 
         A request that fails raises in its turn, after the answers before it. The error names its index.
         """
-        numbered = enumerate(requests)
-        while some := list(itertools.islice(numbered, _PLANNED_AT_ONCE)):
-            for (index, _), result in zip(some, self._answered([fields for _, fields in some]), strict=False):
+        left = iter(requests)
+        ahead: deque[Queued] = deque()
+        try:
+            for index in itertools.count():
+                while len(ahead) <= _QUEUED_AT_ONCE and (some := list(itertools.islice(left, _QUEUED_AT_ONCE))):
+                    ahead += queue_in_bulk(self.runtime.batcher, jobs := list(self._jobs_until_one_fails(some)))
+                    left = iter(()) if isinstance(jobs[-1], Exception) else left
+                if not ahead:
+                    return
+                result = run_inline(ahead.popleft().result(INLINE))
                 if isinstance(result, VantageError):
                     raise type(result)(f"requests[{index}]: {result}", result.code) from None
                 if isinstance(result, Exception):
                     result.add_note(f"It was raised by requests[{index}].")
                     raise result
-                yield result
+                yield result.answer
+        finally:
+            cancel(ahead)
 
     def add_scene(self, scene: Source = None, **fields: Unpack[SceneFields]) -> SceneInfo:
         """Understand a scene once, to ask about it by its `scene_id`."""
@@ -144,16 +136,35 @@ class Grounder:
     def reload(self) -> ModelsInfo:
         """Switch to the newest versions in the model store. If they do not work, raise and keep the old ones."""
         with self._reloading:
-            self._runtime.get().loaded = LoadedModels(self.loaded.store, self.loaded.device, self.settings.threads)
-            self.rooms.clear()
+            self.runtime.switch_to(LoadedModels(self.loaded.store, self.loaded.device, self.settings.threads))
             return self.loaded.info
 
     # The pipeline. The methods above give it `INLINE`; the server gives it its limits, threads and sandbox.
 
-    async def answer(self, request: GroundRequest, scheduler: Scheduler, stopwatch: Stopwatch) -> Answer:
-        pending = await self._prepare(request, scheduler, stopwatch)
-        finished = await scheduler.wait(self.batcher.submit(pending))
-        return pending.answer(finished.result, finished.started)
+    async def answer(self, request: GroundRequest, scheduler: Scheduler, stopwatch: Stopwatch) -> TimedReply:
+        job = await self._job(request, scheduler, stopwatch)
+        (future,) = self.runtime.batcher.submit([job])
+        return (await scheduler.wait(future)).timed(stopwatch)
+
+    async def answer_each(
+        self, request: BatchRequest, scheduler: Scheduler, stopwatch: Stopwatch
+    ) -> list[TimedReply | Exception]:
+        """What the utterances share fails them all, and is raised."""
+        window = _QUEUED_AT_ONCE if self.runtime.llm is None else _EXPANDED_AT_ONCE
+        indices = range(len(request.utterances))
+        shared = await self._unworded(request, scheduler, stopwatch, turns=max(1, math.ceil(len(indices) / window)))
+        scene = await scheduler.compute(partial(shared.answerer.scene_of, shared.source, shared.ask.scene_key))
+        shared.ask.within(scene)
+        shared = shared._replace(source=scene)
+        results: list[TimedReply | Exception] = []
+        for start in indices[::window]:
+            jobs = await self._worded(shared, request, indices[start : start + window], scheduler, stopwatch)
+            queued = queue_in_bulk(self.runtime.batcher, jobs)
+            try:
+                results += [await each.result(scheduler) for each in queued]
+            finally:
+                cancel(queued)
+        return results
 
     async def store(self, request: SceneRequest, scheduler: Scheduler, *, is_left_over: bool = False) -> StoredScene:
         """Understand a request's scene, unless the same is stored already, and store it under a new id."""
@@ -171,78 +182,78 @@ class Grounder:
 
     def pending(self, fields: Mapping[str, Any]) -> PendingAnswer:
         """The fields of `POST /ground`, as a question that is ready for its model."""
-        stopwatch = Stopwatch()
-        return run_inline(self._prepare(self._parse(request_fields(None, fields)), INLINE, stopwatch))
+        job = run_inline(self._job(self._parse(request_fields(None, fields)), INLINE, Stopwatch()))
+        return job.answerer.pending(job.ask, lambda: job.source)
 
-    def _answered(self, requests: Iterable[Mapping[str, Any]]) -> list[Answer | Exception]:
-        """Up to the first request that cannot be asked."""
-        planned = []
-        results: dict[int, Answer | Exception] = {}
-        for index, fields in enumerate(requests):
+    def _jobs_until_one_fails(self, requests: Iterable[Mapping[str, Any]]) -> Iterator[TimedJob | Exception]:
+        for fields in requests:
+            stopwatch = Stopwatch()
             try:
-                planned.append(self.pending(fields))
+                yield run_inline(self._job(self._parse(request_fields(None, fields)), INLINE, stopwatch)), stopwatch
             except Exception as error:
-                results[index] = error
-                break
-        for batch in self._runtime.get().limits.plan(planned):
-            started = perf_counter()
-            for index, result in zip(batch, run_isolated(predict, [planned[i] for i in batch]), strict=True):
-                results[index] = result if isinstance(result, Exception) else planned[index].answer(result, started)
-        return [results[index] for index in range(len(results))]
+                yield error
+                return
 
-    async def _prepare(self, request: GroundRequest, scheduler: Scheduler, stopwatch: Stopwatch) -> PendingAnswer:
+    async def _job(self, request: GroundRequest, scheduler: Scheduler, stopwatch: Stopwatch) -> Job:
         check_utterance(request.utterance)
-        model = self.loaded.model(request.model)
-        uploaded = await self.store(request, scheduler, is_left_over=True) if request.has_points else None
-        await scheduler.admit()
-        if self.llm is None:
-            expansion = None
-        else:
-            stopwatch.lap("scene")
-            expansion = await scheduler.wait(self.llm.submit(request.utterance))
-            stopwatch.lap("llm")
-        return await scheduler.compute(partial(self._featurize, request, model, uploaded, expansion, stopwatch))
+        job = await self._unworded(request, scheduler, stopwatch)
+        if (llm := self.runtime.llm) is None:
+            return job.saying(request.utterance)
+        expansion = await scheduler.wait(llm.submit(request.utterance))
+        stopwatch.lap("llm")
+        return job.saying(request.utterance, expansion)
 
-    def _featurize(
-        self,
-        request: GroundRequest,
-        model: GroundingModel,
-        uploaded: StoredScene | None,
-        expansion: Expansion | None,
-        stopwatch: Stopwatch,
-    ) -> PendingAnswer:
-        stored = uploaded if request.scene_id is None else self.scenes.get(request.scene_id)
-        scene = self._objects_alone(request) if stored is None else stored.scene
-        room = self._room(model, scene)
-        stopwatch.lap("scene")
-        given = request.viewpoint
-        pose = None if given is None else scene.frame.pose_to_room(given.position, given.direction)
-        expansion = expansion or Expansion(expand(request.utterance), "dictionary")
-        excluded = scene.rows_of(request.exclude, "exclude") if request.exclude else ()
-        question = Question(room, expansion.texts, pose, excluded, has_llm=self.llm is not None)
-        stopwatch.lap("language")
+    async def _unworded(
+        self, request: QuestionRequest, scheduler: Scheduler, stopwatch: Stopwatch, turns: int = 1
+    ) -> Job:
+        answerer = self.runtime.answerer
+        model = answerer.loaded.model(request.model)
+        stored = await self.store(request, scheduler, is_left_over=True) if request.has_points else None
+        await scheduler.admit(turns)
+        if request.scene_id is not None:
+            look_up = partial(self.scenes.get, request.scene_id)
+            stored = look_up() if self.scenes.is_at_hand(request.scene_id) else await scheduler.compute(look_up)
+        source = request if stored is None else stored.scene
         scene_id = (stored.scene_id or None) if stored else None
-        return PendingAnswer(request, scene, scene_id, expansion, model, question, stopwatch)
+        pose = None if request.viewpoint is None else (request.viewpoint.position, request.viewpoint.direction)
+        ask = Ask(
+            model.entry.name, answerer.key_of(source), scene_id, request.top_k, pose, tuple(request.exclude or ())
+        )
+        stopwatch.lap("scene")
+        return Job(answerer, ask, source)
 
-    def _room(self, model: GroundingModel, scene: Scene) -> Room:
-        room = self.rooms.get(model.room_key + scene.key)
-        if room is None:
-            room = model.prepare(scene.table, scene.structure, scene.points_by_row() if model.reads_points else None)
-            self.rooms.put(model.room_key + scene.key, room)
-        return room
+    async def _worded(
+        self, shared: Job, request: BatchRequest, indices: range, scheduler: Scheduler, stopwatch: Stopwatch
+    ) -> list[TimedJob | Exception]:
+        jobs: dict[int, TimedJob | Exception] = {}
+        readable = {}
+        for index in indices:
+            try:
+                check_utterance(utterance := request.utterance(index))
+            except InvalidInput as error:
+                jobs[index] = error
+            else:
+                readable[index] = utterance
+        llm = self.runtime.llm
+        expanding = {index: llm.submit(utterance) for index, utterance in readable.items()} if llm else {}
+        try:
+            for index, utterance in readable.items():
+                expansion = await scheduler.wait(expanding[index]) if llm else None
+                jobs[index] = shared.saying(utterance, expansion), stopwatch.branch("llm" if llm else "queue")
+        finally:
+            for future in expanding.values():
+                future.cancel()
+        return [jobs[index] for index in indices]
 
     def _store(self, request: SceneRequest, is_left_over: bool, isolate: Isolate) -> StoredScene:
         if not request.has_points:
-            scene = self._objects_alone(request)
-            return self.scenes.add(scene.key, lambda: scene)
+            answerer = self.runtime.answerer
+            key = answerer.key_of(request)
+            return self.scenes.add(key, partial(answerer.scene_of, request, key))
         detector = self.loaded.detector
-        key = scene_key(request, detector.checksum)
-        work = partial(understand_points, request, key, detector, self.settings.max_points, self.settings.threads)
+        key = scene_key(request, detector.entry.checksum)
+        work = partial(understand_points, request, key, detector, self.settings.max_points)
         return self.scenes.add(key, lambda: isolate(work), is_left_over=is_left_over)
-
-    def _objects_alone(self, request: SceneRequest) -> Scene:
-        model = self.loaded.model()
-        return understand_objects(request, scene_key(request, model.room_key), model.labeller)
 
     def _parse(self, fields: Mapping[str, Any]) -> GroundRequest:
         return GroundRequest.parse(fields, max_objects=self.settings.max_objects)

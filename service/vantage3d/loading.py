@@ -14,10 +14,12 @@ from vantage3d.grounding.catalogue import open_models
 from vantage3d.grounding.model import GroundingModel
 from vantage3d.grounding.question import Question
 from vantage3d.inference.devices import load_cuda_libraries
+from vantage3d.inference.manifest import Manifest
 from vantage3d.inference.sessions import Device
 from vantage3d.inference.snapshot import EntrySnapshot
 from vantage3d.inference.store import Entry, ModelStore
 from vantage3d.language.expansion import expand
+from vantage3d.machine import usable_cores
 from vantage3d.scene.detector import Detector
 from vantage3d.scene.scene import KeptPoints
 from vantage3d.scene.table import ObjectTable
@@ -30,16 +32,16 @@ log = logging.getLogger(__name__)
 class LoadedModels:
     """The models of one store at one time. A reload makes a new one, and requests under way keep the old."""
 
-    def __init__(self, store: ModelStore, device: Device, threads: int) -> None:
+    def __init__(self, store: ModelStore, device: Device, threads: int, *, with_detector: bool = True) -> None:
         self.store = store
         self.device = device
         with _as_store_error():
+            self.as_loaded = store = store.as_it_is()
             self.grounding = open_models(store, device=device, threads=threads)
             for model in self.grounding.values():
                 _warm_up(model)
-            self._detector = next(map(EntrySnapshot.of, store.entries("detector")), None)
-            if self._detector is not None:
-                Detector(self._detector)  # each upload opens its own; this one shows that it can
+            entries = map(EntrySnapshot.of, store.entries("detector") if with_detector else ())
+            self._detector = next((Detector(each, threads=threads, cores=usable_cores()) for each in entries), None)
 
     @classmethod
     def load(cls, settings: Settings) -> Self:
@@ -73,17 +75,22 @@ class LoadedModels:
         return self.grounding[name]
 
     @property
-    def detector(self) -> Entry:
-        """It can be sent to a child process."""
+    def detector(self) -> Detector:
+        """On the CPU, so that it can be sent to a child process."""
         if self._detector is None:
             raise ModelStoreError("The model store has no detector, so it cannot read points: send `objects` alone.")
         return self._detector
 
     @property
+    def manifests(self) -> list[tuple[int, Manifest]]:
+        """They pin all that an answer depends on."""
+        return [(model.entry.version, model.entry.manifest) for model in self.grounding.values()]
+
+    @property
     def info(self) -> ModelsInfo:
         models = [_info(model.entry, self.device) for model in self.grounding.values()]
         if self._detector is not None:
-            models.append(_info(self._detector, "cpu"))
+            models.append(_info(self._detector.entry, "cpu"))
         return ModelsInfo(default=models[0].name, device=self.device, models=models)
 
 

@@ -20,8 +20,8 @@ class Scheduler(Protocol):
     async def upload(self, work: Callable[[Isolate], Result]) -> Result:
         """Long work on a scene."""
 
-    async def admit(self) -> None:
-        """Begin the part of the request that counts as a question."""
+    async def admit(self, turns: int = 1) -> None:
+        """Begin the part of the request that counts as a question, and may take as long as so many."""
 
     async def compute(self, work: Callable[[], Result]) -> Result:
         """Short work, which may block."""
@@ -37,7 +37,7 @@ class InlineScheduler:
     async def upload(self, work: Callable[[Isolate], Result]) -> Result:
         return work(_in_this_process)
 
-    async def admit(self) -> None:
+    async def admit(self, turns: int = 1) -> None:
         pass
 
     async def compute(self, work: Callable[[], Result]) -> Result:

@@ -40,6 +40,8 @@ class Settings(BaseSettings):
     """A folder of models, in place of the shipped ones."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Where the grounding models run."""
+    workers: int | None = Field(None, ge=1)
+    """How many cores answer questions. By default all that the process may use, memory permitting; on CUDA one."""
     threads: int = Field(1, ge=1)
     """CPU threads of one model run."""
     reload_interval_s: float = Field(5, ge=0)
@@ -63,7 +65,7 @@ class Settings(BaseSettings):
     scene_cache_mb: float = Field(512, gt=0)
     """Memory for scenes in this process. When it is full, and there is no Redis, `POST /scenes` gets a 429."""
     room_cache_mb: float = Field(256, gt=0)
-    """Memory for what the models precompute for each scene."""
+    """Memory, in each worker, for what the models precompute for each scene."""
 
     max_points: int = Field(20_000_000, ge=1)
     """The most points in a scan."""
@@ -83,7 +85,7 @@ class Settings(BaseSettings):
     max_queue: int = Field(256, ge=1)
     """Questions waiting for the models; more get a 429."""
     max_batch_tokens: int | None = Field(None, ge=1)
-    """The size of a batch: its questions times their padded count of objects and words. 256, or on CUDA 4096."""
+    """The size of a batch: its questions times their padded count of objects and words. 512, or on CUDA 4096."""
     deadline_s: float = Field(30, gt=0)
     """The time to answer a question once its scene is understood, besides the LLM's; then a 504."""
 

@@ -1,5 +1,6 @@
 """Time per stage of one request."""
 
+import copy
 from time import perf_counter
 
 
@@ -15,6 +16,17 @@ class Stopwatch:
         now = perf_counter() if until is None else max(until, self._last)
         self.milliseconds[stage] = self.milliseconds.get(stage, 0.0) + (now - self._last) * 1000
         self._last = now
+
+    def skip(self, stage: str, seconds: float) -> None:
+        """Give a stage the next so many seconds, which another process measured."""
+        self.lap(stage, until=min(self._last + seconds, perf_counter()))
+
+    def branch(self, stage: str) -> "Stopwatch":
+        """A copy, for one of several questions that came together, with the time since the last lap as a stage."""
+        other = copy.copy(self)
+        other.milliseconds = dict(self.milliseconds)
+        other.lap(stage)
+        return other
 
     def report(self) -> dict[str, float]:
         """Each stage's milliseconds, and the total."""

@@ -114,14 +114,14 @@ def test_an_answer_in_a_batch_of_unrelated_questions_is_the_same_as_alone(object
         {"objects": objects + stools, "utterance": "when you stand at the door, it is the stool that is on the right"},
         {"objects": stools, "utterance": "the stool on my left", "viewpoint": pose},
     ]
-    with Grounder(device="cpu") as grounder, ThreadPoolExecutor(5) as pool:
+    with Grounder(device="cpu", workers=1) as grounder, ThreadPoolExecutor(5) as pool:
         alone = [grounder.ground(**request) for request in requests]
         planned = list(grounder.ground_many(requests))
         held = hold(grounder)
         pool.submit(grounder.ground, objects, "the bed")
         wait_until(lambda: held.batches)
         together = [pool.submit(grounder.ground, **request) for request in requests]
-        wait_until(lambda: grounder.batcher.depth == len(requests))
+        wait_until(lambda: grounder.runtime.batcher.depth == len(requests))
         held.release.set()
         for single, *batched in zip(alone, planned, (future.result() for future in together), strict=True):
             for answer in batched:

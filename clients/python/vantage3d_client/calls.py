@@ -3,7 +3,7 @@
 import contextlib
 import random
 import time
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,12 +15,13 @@ import httpx2
 
 from vantage3d_client.answers import Answer, Frame, Models, SceneInfo, SceneObject, Structure, decode
 from vantage3d_client.bodies import Body, Source
-from vantage3d_client.errors import ConnectionFailed, NotFound, TimedOut, error_of
+from vantage3d_client.errors import ApiError, ConnectionFailed, NotFound, TimedOut, error_in, error_of
 
 Result = TypeVar("Result")
 
 _RETRIED = {429, 502, 503}
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 8.0
+_MOST_UTTERANCES = 1000
 _UPLOADS_AGAIN = 4
 _TRIES_OF_AN_UPLOAD = 5
 """While Redis is down only one replica has a new upload, and a proxy takes the replicas in turn."""
@@ -52,6 +53,22 @@ class Calls:
     def ground(self, source: Source, utterance: str, fields: Mapping[str, Any]) -> Call[Answer]:
         response = yield from self.send("POST", "ground", Body(source, {**fields, "utterance": utterance}))
         return decode(Answer, response.json())
+
+    def ground_batch(
+        self, source: Source, utterances: Iterable[str], fields: Mapping[str, Any]
+    ) -> Call[list[Answer | ApiError]]:
+        said = _listed(utterances)
+        answers: list[Answer | ApiError] = []
+        for start in range(0, max(1, len(said)), _MOST_UTTERANCES):
+            body = Body(source, {**fields, "utterances": said[start : start + _MOST_UTTERANCES]})
+            response = yield from self.send("POST", "ground/batch", body)
+            answers += [
+                error_in(response, each["status"], each["code"], each["detail"])
+                if "code" in each
+                else decode(Answer, each)
+                for each in response.json()["answers"]
+            ]
+        return answers
 
     def upload(self, body: Body) -> Call[SceneInfo]:
         return decode(SceneInfo, (yield from self.send("POST", "scenes", body)).json())
@@ -117,6 +134,10 @@ class SceneCalls:
     def _ground(self, utterance: str, fields: Mapping[str, Any]) -> Call[Answer]:
         return self._renewing(lambda scene_id: self._calls.ground(None, utterance, {**fields, "scene_id": scene_id}))
 
+    def _ground_batch(self, utterances: Iterable[str], fields: Mapping[str, Any]) -> Call[list[Answer | ApiError]]:
+        said = _listed(utterances)
+        return self._renewing(lambda scene_id: self._calls.ground_batch(None, said, {**fields, "scene_id": scene_id}))
+
     def _edit(self, fields: Mapping[str, Any]) -> Call[SceneInfo]:
         response = yield from self._send("POST", "/edits", Body(None, fields))
         return decode(SceneInfo, response.json())
@@ -148,6 +169,12 @@ class SceneCalls:
                 body = self._body.as_it_stands(self._info) if self._is_edited else self._body
                 self._info = yield from self._calls.upload(body)
         return (yield from call(self.scene_id))
+
+
+def _listed(utterances: Iterable[str]) -> list[str]:
+    if isinstance(utterances, str):
+        raise TypeError("`utterances` should be a list of sentences, not one.")
+    return list(utterances)
 
 
 def _retry_after(asked: str) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import anyio
@@ -11,6 +12,7 @@ import httpx2
 from vantage3d_client.answers import Answer, Models, SceneInfo
 from vantage3d_client.bodies import Body, EditFields, GroundFields, QuestionFields, SceneFields, Source
 from vantage3d_client.calls import Call, Calls, Reply, Result, SceneCalls
+from vantage3d_client.errors import ApiError
 
 if TYPE_CHECKING:
     from typing import Self, Unpack
@@ -54,6 +56,12 @@ class Client:
         """The object that `utterance` means in a scan's path, an array of points or a list of objects."""
         return self._run(self._calls.ground(scene, utterance, fields))
 
+    def ground_batch(
+        self, scene: Source, utterances: Iterable[str], **fields: Unpack[GroundFields]
+    ) -> list[Answer | ApiError]:
+        """An answer for each utterance, in order. One that the server refuses has its error in its place."""
+        return self._run(self._calls.ground_batch(scene, utterances, fields))
+
     def upload(self, scene: Source = None, **fields: Unpack[SceneFields]) -> Scene:
         """Store a scene, to ask many questions about it."""
         body = Body(scene, fields)
@@ -91,6 +99,9 @@ class Scene(SceneCalls):
 
     def ground(self, utterance: str, **fields: Unpack[QuestionFields]) -> Answer:
         return self._client._run(self._ground(utterance, fields))
+
+    def ground_batch(self, utterances: Iterable[str], **fields: Unpack[QuestionFields]) -> list[Answer | ApiError]:
+        return self._client._run(self._ground_batch(utterances, fields))
 
     def edit(self, **fields: Unpack[EditFields]) -> Scene:
         """A new scene, with objects added, updated or removed. This one stays as it is until it is deleted."""
@@ -135,6 +146,11 @@ class AsyncClient:
     async def ground(self, scene: Source, utterance: str, **fields: Unpack[GroundFields]) -> Answer:
         return await self._run(self._calls.ground(scene, utterance, fields))
 
+    async def ground_batch(
+        self, scene: Source, utterances: Iterable[str], **fields: Unpack[GroundFields]
+    ) -> list[Answer | ApiError]:
+        return await self._run(self._calls.ground_batch(scene, utterances, fields))
+
     async def upload(self, scene: Source = None, **fields: Unpack[SceneFields]) -> AsyncScene:
         body = Body(scene, fields)
         return AsyncScene(self, await self._run(self._calls.upload(body)), body)
@@ -170,6 +186,11 @@ class AsyncScene(SceneCalls):
 
     async def ground(self, utterance: str, **fields: Unpack[QuestionFields]) -> Answer:
         return await self._client._run(self._ground(utterance, fields))
+
+    async def ground_batch(
+        self, utterances: Iterable[str], **fields: Unpack[QuestionFields]
+    ) -> list[Answer | ApiError]:
+        return await self._client._run(self._ground_batch(utterances, fields))
 
     async def edit(self, **fields: Unpack[EditFields]) -> AsyncScene:
         return AsyncScene(self._client, await self._client._run(self._edit(fields)), self._body, is_edited=True)

@@ -94,5 +94,9 @@ def error_of(response: httpx2.Response) -> ApiError:
         code, detail = problem["code"], problem["detail"]
     except (ValueError, KeyError, TypeError):
         code, detail = "http_error", response.reason_phrase
-    kind = _BY_STATUS.get(response.status_code, ApiError)
-    return kind(response.status_code, code, detail, response.headers.get("x-request-id"))
+    return error_in(response, response.status_code, code, detail)
+
+
+def error_in(response: httpx2.Response, status: int, code: str, detail: str) -> ApiError:
+    """A problem in a response, which may hold several."""
+    return _BY_STATUS.get(status, ApiError)(status, code, detail, response.headers.get("x-request-id"))

@@ -8,6 +8,7 @@ from functools import partial
 from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
+from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
@@ -17,10 +18,12 @@ from vantage3d.api.access import Access
 from vantage3d.api.middleware import RequestMiddleware
 from vantage3d.api.openapi import body, problems
 from vantage3d.api.page import add_page
+from vantage3d.api.problems import Problem, problem_of
 from vantage3d.api.uploads.reading import read_request
 from vantage3d.errors import InvalidInput
+from vantage3d.grounding.answering import TimedReply
 from vantage3d.schemas.answers import Answer, ModelsInfo, SceneInfo
-from vantage3d.schemas.requests import EditRequest, GroundRequest, SceneRequest
+from vantage3d.schemas.requests import BatchRequest, EditRequest, GroundRequest, SceneRequest
 from vantage3d.server import background
 from vantage3d.server.metrics import Metrics
 from vantage3d.server.service import RequestScheduler, Service
@@ -28,8 +31,15 @@ from vantage3d.timing import Stopwatch
 
 _POSTED = (400, 401, 403, 413, 415, 422, 429, 503, 504)
 _LOOKED_UP = (401, 403, 404, 422, 429, 504)
+_JSON = "application/json"
 _PLY = "application/octet-stream"
 _JSON_LINES = "application/jsonl"
+
+
+class Answers(BaseModel):
+    """One for each utterance, in order. A problem is told by its `code`."""
+
+    answers: list[Answer | Problem]
 
 
 def create_app(service: Service) -> FastAPI:
@@ -86,7 +96,28 @@ def _add_scene_routes(app: FastAPI, service: Service, metrics: Metrics) -> None:
             stopwatch.lap("receive")
             answer = await grounder.answer(fields, scheduler, stopwatch)
         metrics.count_answer(answer)
-        return _json(answer)
+        return Response(answer.json, media_type=_JSON)
+
+    @app.post(
+        "/ground/batch", response_model=Answers, responses=problems(404, *_POSTED), openapi_extra=body(BatchRequest)
+    )
+    async def ground_batch(request: Request) -> Response:
+        """Several utterances about one scene, answered on all cores."""
+        _check_query(request)
+        stopwatch = Stopwatch()
+        async with RequestScheduler(service) as scheduler:
+            fields = await read_request(request, BatchRequest, scheduler)
+            stopwatch.lap("receive")
+            answers = await grounder.answer_each(fields, scheduler, stopwatch)
+        return Response(b'{"answers":[%b]}' % b",".join(map(in_its_place, answers)), media_type=_JSON)
+
+    def in_its_place(answer: TimedReply | Exception) -> bytes:
+        if isinstance(answer, Exception):
+            problem = problem_of(answer)
+            metrics.count_error(problem.code, problem.status)
+            return to_json(problem)
+        metrics.count_answer(answer)
+        return answer.json
 
     @app.post("/scenes", response_model=SceneInfo, responses=problems(*_POSTED), openapi_extra=body(SceneRequest))
     async def add_scene(request: Request) -> Response:
@@ -156,7 +187,7 @@ def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics) -> No
     @app.get("/health/live", name="live", responses=problems(503), openapi_extra={"security": []})
     @app.get("/health/ready", name="ready", responses=problems(503), openapi_extra={"security": []})
     async def health() -> dict[str, str]:
-        """The port opens only after warm-up; from then on this succeeds while the worker that runs the models does."""
+        """The port opens only after warm-up; from then on this succeeds while the workers that run the models do."""
         service.check_health()
         return {"status": "ok"}
 
@@ -169,7 +200,7 @@ def _add_operator_routes(app: FastAPI, service: Service, metrics: Metrics) -> No
 
 
 def _json(model: BaseModel) -> Response:
-    return Response(model.model_dump_json(), media_type="application/json")
+    return Response(model.model_dump_json(), media_type=_JSON)
 
 
 def _check_query(request: Request, *known: str) -> None:

@@ -7,12 +7,10 @@ from time import perf_counter
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
-from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vantage3d.api.access import Access
-from vantage3d.api.problems import problem_response, status_of
-from vantage3d.errors import InternalError, VantageError
+from vantage3d.api.problems import problem_of, problem_response
 from vantage3d.server import logs
 from vantage3d.server.metrics import Metrics
 
@@ -20,7 +18,6 @@ log = logging.getLogger(__name__)
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _UNLOGGED = {"/health/live", "/health/ready", "/metrics"}
-_ROUTING_CODES = {404: "route_not_found", 405: "method_not_allowed"}
 
 
 class RequestMiddleware:
@@ -54,8 +51,10 @@ class RequestMiddleware:
             self._access.check(scope["path"], headers)
             await self._app(scope, receive, send_with_id)
         except Exception as error:
-            code, response = _explain(error)
+            problem = problem_of(error)
+            code = problem.code
             if not status:
+                response = problem_response(problem, error.headers if isinstance(error, HTTPException) else None)
                 await response(scope, receive, send_with_id)
         self._record(scope, status, code, perf_counter() - started)
         return None
@@ -66,13 +65,3 @@ class RequestMiddleware:
         if code is not None or route not in _UNLOGGED:
             fields = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 1)}
             log.info("request", extra={"fields": fields | ({} if code is None else {"code": code})})
-
-
-def _explain(error: Exception) -> tuple[str, Response]:
-    if isinstance(error, HTTPException):
-        code = _ROUTING_CODES.get(error.status_code, "invalid_input")
-        return code, problem_response(error.status_code, code, f"{error.detail}.", dict(error.headers or {}))
-    if not isinstance(error, VantageError):
-        log.error("A request failed.", exc_info=error)
-        error = InternalError()
-    return error.code, problem_response(status_of(error), error.code, str(error))

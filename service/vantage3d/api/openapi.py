@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
 from vantage3d.api.problems import MEDIA_TYPE, Problem
-from vantage3d.schemas.requests import EditRequest, GroundRequest, Request, SceneRequest
+from vantage3d.schemas.requests import BatchRequest, EditRequest, GroundRequest, Request, SceneRequest
 
 _SCHEMAS = "#/components/schemas/"
 _MEANINGS = {
@@ -42,7 +42,7 @@ def complete(app: FastAPI, *, has_key: bool) -> None:
     """Add the schemas that `problems` and `body` refer to, and the API key."""
     description = app.openapi()
     _, found = models_json_schema(
-        [(model, "validation") for model in (SceneRequest, GroundRequest, EditRequest, Problem)],
+        [(model, "validation") for model in (SceneRequest, GroundRequest, BatchRequest, EditRequest, Problem)],
         ref_template=_SCHEMAS + "{model}",
     )
     description["components"]["schemas"] |= found["$defs"]

@@ -31,7 +31,8 @@ class Box:
     """Box to scene. Any length but zero: it is normalised where it is used."""
 
     def __post_init__(self) -> None:
-        if not all(abs(number) <= FARTHEST for number in (*self.center, *self.size, *self.wxyz)):
+        numbers = (*self.center, *self.size, *self.wxyz)
+        if max(map(abs, numbers)) > FARTHEST or math.isnan(sum(numbers)):
             raise InvalidInput(f"A box's numbers must be finite and at most {FARTHEST:g}.")
         if min(self.size) < 0:
             raise InvalidInput(f"A box's size is three lengths, none negative, not {self.size}.")

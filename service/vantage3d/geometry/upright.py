@@ -23,8 +23,13 @@ def hull_sizes(sizes: Floats, yaws: Floats) -> Floats:
 
 def aligned_iou(centers: Floats, sizes: Floats, other_centers: Floats, other_sizes: Floats) -> Floats:
     """The `(n, m)` intersection over union of two sets of axis-aligned boxes."""
-    low = np.maximum((centers - sizes / 2)[:, None], (other_centers - other_sizes / 2)[None])
-    high = np.minimum((centers + sizes / 2)[:, None], (other_centers + other_sizes / 2)[None])
+    return paired_iou(centers[:, None], sizes[:, None], other_centers, other_sizes)
+
+
+def paired_iou(centers: Floats, sizes: Floats, other_centers: Floats, other_sizes: Floats) -> Floats:
+    """The same of each box with its counterpart. The arrays broadcast."""
+    low = np.maximum(centers - sizes / 2, other_centers - other_sizes / 2)
+    high = np.minimum(centers + sizes / 2, other_centers + other_sizes / 2)
     shared = np.clip(high - low, 0, None).prod(axis=-1)
-    union = sizes.prod(axis=-1)[:, None] + other_sizes.prod(axis=-1)[None] - shared
+    union = sizes.prod(axis=-1) + other_sizes.prod(axis=-1) - shared
     return np.asarray(shared / np.maximum(union, 1e-12))

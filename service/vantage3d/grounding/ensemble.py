@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit
 
-from vantage3d.geometry.arrays import Floats
+from vantage3d.geometry.arrays import Floats, softmax
 from vantage3d.grounding.interface import Outputs
 
 _FOUND_SHARPNESS = 2
@@ -58,7 +58,7 @@ def combine(
         return np.asarray(sum(given) / len(given), dtype=float) if given else None
 
     logits = sum(weight * outputs[network].objects[:objects] for network, weight in calibration.weights.items())
-    probabilities = softmax(logits)
+    probabilities = softmax(np.asarray(logits))
     threshold = (1 - unsure_share) * calibration.found_threshold + unsure_share * calibration.unsure_found_threshold
     found, views, headings, cells, shifts, scales = map(
         mean, ("found", "views", "headings", "cells", "shifts", "scales")

@@ -74,7 +74,7 @@ def gather_evidence(
     read = shortlisted.rows[is_offered]
     fits = target.fits
     best = np.argsort(-(fits + 0.01 * target.links), kind="stable")[:_MOST_CANDIDATES]
-    rows = np.union1d(read, target.rows[best[target.links[best] > 0]])
+    rows = np.array(sorted({*read.tolist(), *target.rows[best[target.links[best] > 0]].tolist()}), dtype=int)
 
     def spread(values: Floats, own_rows: Ints = target.rows, elsewhere: float = 0) -> Floats:
         """Values of some of the room's objects, as those of the candidates."""
@@ -92,8 +92,7 @@ def gather_evidence(
         own_fits / max(fits.max(), 1e-9),
         spread(outputs.probabilities[is_offered], read),
         spread(target.is_same),
-        *spread(target.truths, elsewhere=1),
-        *spread(target.preferences, elsewhere=1),
+        *spread(np.concatenate([target.truths, target.preferences]), elsewhere=1),
     ]
     hints = [
         links / max(target.links.max(), 1e-3),
@@ -112,7 +111,7 @@ def gather_evidence(
     values = [*_sentence(shortlisted, resolution, outputs, fits), *_looseness(room.index, resolution, unlisted)]
     sentence = np.array(values, dtype=np.float32)
     by_term, by_hint = (np.array(each, dtype=np.float32).T for each in (terms, hints))
-    return rows, DeciderInputs[NDArray[Any]](by_term, by_hint, np.ones(len(rows), dtype=bool), sentence)
+    return rows, DeciderInputs(by_term, by_hint, np.ones(len(rows), dtype=bool), sentence)
 
 
 def _closeness(resolution: Resolution, index: SceneIndex, rows: Ints) -> Floats:

@@ -12,6 +12,7 @@ from vantage3d.grounding.resolution.colors import Palette
 from vantage3d.grounding.resolution.index import SceneIndex, noun_of
 from vantage3d.grounding.resolution.layout import Viewer
 from vantage3d.grounding.resolution.resolver import Resolution, Resolver
+from vantage3d.inference.batching import BatchLimits
 from vantage3d.language.linker import Linker
 from vantage3d.language.parse import Parse
 from vantage3d.language.reader import Reader
@@ -32,8 +33,8 @@ class Interpreter:
         labels = [(guesses if row < 0 else source.labels[row] or guesses)[0][0] for row, guesses in own]
         return SceneIndex(self.linker, self._palette, objects, labels)
 
-    def read(self, utterances: Sequence[str]) -> list[Parse]:
-        parses = self.reader.read(utterances)
+    def read(self, utterances: Sequence[str], limits: BatchLimits) -> list[Parse]:
+        parses = self.reader.read(utterances, limits)
         self.linker.encoded(noun_of(mention.name) for parse in parses for mention in parse.mentions)  # in one run
         return parses
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
@@ -9,8 +10,11 @@ from numpy.typing import NDArray
 from vantage3d.grounding.features import Featurizer
 from vantage3d.grounding.interface import NetworkOutputs, Outputs
 from vantage3d.grounding.question import Shortlisted
-from vantage3d.inference.padding import present_fields, stack
+from vantage3d.inference.batching import BatchLimits
+from vantage3d.inference.padding import run_padded
 from vantage3d.inference.sessions import Network
+
+_ONE_BY_ONE = BatchLimits(tokens=0, padding=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +26,10 @@ class Graph:
     is_batched: bool
     """Otherwise its manifest fixes the batch at one question."""
 
-    def run(self, questions: Sequence[Shortlisted]) -> list[dict[str, NDArray[Any]]]:
+    def run(self, questions: Sequence[Shortlisted], limits: BatchLimits) -> list[dict[str, NDArray[Any]]]:
         inputs = [question.inputs[self.featurizer] for question in questions]
-        outputs = []
-        for batch in [inputs] if self.is_batched else [[one] for one in inputs]:
-            arrays = self.network(present_fields(stack(batch)))
-            outputs += [{name: array[row] for name, array in arrays.items()} for row in range(len(batch))]
-        return outputs
+        shapes = [(len(each.object_mask), each.word_mask.shape[1]) for each in inputs]
+        return (limits if self.is_batched else _ONE_BY_ONE).map(partial(run_padded, self.network), inputs, shapes)
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,11 @@ class Member:
     """For each field of `NetworkOutputs` that it gives, which of the graph's outputs that is."""
 
 
-def run_members(members: Mapping[str, Member], questions: Sequence[Shortlisted]) -> list[dict[str, Outputs]]:
+def run_members(
+    members: Mapping[str, Member], questions: Sequence[Shortlisted], limits: BatchLimits
+) -> list[dict[str, Outputs]]:
     """For each question, each member's outputs."""
-    by_graph = {graph: graph.run(questions) for graph in {member.graph for member in members.values()}}
+    by_graph = {graph: graph.run(questions, limits) for graph in {member.graph for member in members.values()}}
     return [
         {
             name: NetworkOutputs(**{field: by_graph[member.graph][row][own] for field, own in member.outputs.items()})

@@ -17,6 +17,7 @@ from vantage3d.grounding.prediction import Prediction
 from vantage3d.grounding.question import Question, Shortlisted
 from vantage3d.grounding.room import Room
 from vantage3d.grounding.shortlist import by_meaning, by_words, relevance
+from vantage3d.inference.batching import LIMITS, BatchLimits
 from vantage3d.inference.store import Entry
 from vantage3d.language.parse import Parse
 from vantage3d.scene.labeller import Labeller
@@ -48,20 +49,21 @@ class GroundingModel:
     def reads_points(self) -> bool:
         return any(featurizer.sampling for featurizer in self._featurizers)
 
-    def predict(self, questions: Sequence[Question]) -> list[Prediction]:
-        shortlisted = self.shortlist(questions)
-        return self.decode(shortlisted, self.run(shortlisted))
+    def predict(self, questions: Sequence[Question], limits: BatchLimits = LIMITS["cpu"]) -> list[Prediction]:
+        """Each network takes the questions in batches of its own, by the lengths that it reads."""
+        shortlisted = self.shortlist(questions, limits)
+        return self.decode(shortlisted, self.run(shortlisted, limits))
 
-    def shortlist(self, questions: Sequence[Question]) -> list[Shortlisted]:
+    def shortlist(self, questions: Sequence[Question], limits: BatchLimits = LIMITS["cpu"]) -> list[Shortlisted]:
         """Read each sentence, link its mentions, and make the networks' inputs of the objects that matter."""
         if self.interpreter is None:
             return [self._shortlisted(question, None) for question in questions]
-        parses = self.interpreter.read([question.texts[0] for question in questions])
+        parses = self.interpreter.read([question.texts[0] for question in questions], limits)
         return list(map(self._shortlisted, questions, parses))
 
-    def run(self, questions: Sequence[Shortlisted]) -> list[dict[str, Outputs]]:
+    def run(self, questions: Sequence[Shortlisted], limits: BatchLimits = LIMITS["cpu"]) -> list[dict[str, Outputs]]:
         """For each question, each network's outputs."""
-        return run_members(self.members, questions)
+        return run_members(self.members, questions, limits)
 
     def combined(self, shortlisted: Shortlisted, outputs: Mapping[str, Outputs]) -> CombinedOutputs:
         return combine(outputs, self.calibration, len(shortlisted.rows), shortlisted.question.room.unsure_share)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.arrays import Floats, Ints, is_among
 from vantage3d.geometry.pose import Pose
 from vantage3d.geometry.upright import turn
 from vantage3d.grounding.decider import Judgement
@@ -58,7 +58,7 @@ class Prediction:
         best = int(outcome.ranked[0])
         confidences = np.zeros(len(room.table))
         confidences[sources[outcome.ranked]] = outcome.confidences
-        others = outcome.matches[~np.isin(outcome.matches, outcome.ranked[outcome.confidences > 0.5])]
+        others = outcome.matches[~is_among(outcome.matches, outcome.ranked[outcome.confidences > 0.5])]
         if outcome.status == "found":  # a second target is as sure as the request that it is a part of
             confidences[sources[others]] = outcome.confidences[0]
         is_unranked = np.ones(len(room.table), dtype=bool)

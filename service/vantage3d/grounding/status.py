@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.arrays import Floats, Ints, is_among
 from vantage3d.grounding.decider import Judgement
 from vantage3d.grounding.resolution.resolver import Resolution, Resolved
 from vantage3d.language.parse import Mention
@@ -48,7 +48,7 @@ def decide(judgement: Judgement, resolution: Resolution | None, *, has_candidate
         is_match[:] = False
     elif resolution is not None and resolution.lacks_viewpoint > _FITS and _may_be_several(resolution.target):
         status = "needs_viewpoint"
-        is_match |= np.isin(ranked, _fitting(resolution.target))
+        is_match |= is_among(ranked, _fitting(resolution.target))
     elif confidences[0] < judgement.thresholds.sure:
         status = "ambiguous"
         is_match |= which > _RIVAL * which[0]
@@ -68,8 +68,8 @@ def decide(judgement: Judgement, resolution: Resolution | None, *, has_candidate
 def _with_their_equals(outcome: Outcome, target: Resolved) -> Outcome:
     """The decider judges only so many. Of two hundred chairs, those that fit as well as its matches are matches too."""
     fits = target.fits
-    is_judged = np.isin(target.rows, outcome.ranked)
-    least = fits[np.isin(target.rows, outcome.matches)].min(initial=1)
+    is_judged = is_among(target.rows, outcome.ranked)
+    least = fits[is_among(target.rows, outcome.matches)].min(initial=1)
     equals = target.rows[~is_judged & (fits > max(_FITS, _EQUAL * least))]
     confidences = np.append(outcome.confidences, np.full(len(equals), outcome.confidences.min()))
     return Outcome(outcome.status, np.append(outcome.ranked, equals), confidences, np.append(outcome.matches, equals))
@@ -87,7 +87,7 @@ def _with_second_targets(outcome: Outcome, resolution: Resolution) -> Outcome:
         if len(rows) > 1 and mention.number == "one":
             return replace(outcome, status="ambiguous", matches=rows, about=mention)
         rows = rows[: 1 if mention.number == "any" else int(min(resolved.wanted, len(rows)))]
-        outcome = replace(outcome, matches=np.append(outcome.matches, rows[~np.isin(rows, outcome.matches)]))
+        outcome = replace(outcome, matches=np.append(outcome.matches, rows[~is_among(rows, outcome.matches)]))
     return outcome
 
 

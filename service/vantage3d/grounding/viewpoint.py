@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
-from vantage3d.geometry.arrays import Floats
+from vantage3d.geometry.arrays import Floats, softmax
 from vantage3d.geometry.pose import Pose
 from vantage3d.geometry.upright import turn
 from vantage3d.grounding.ensemble import CombinedOutputs
@@ -61,7 +60,7 @@ def _view_scores(outputs: CombinedOutputs, target: int) -> Floats:
     if outputs.headings is not None:
         logits += _WEIGHT_OF_HEADINGS * np.log(_IN_VIEW @ outputs.headings + 1e-9)
         total_weight += _WEIGHT_OF_HEADINGS
-    return np.asarray(softmax(logits / (total_weight or 1)))
+    return softmax(logits / (total_weight or 1))
 
 
 def _likeliest_place(floor: FreeFloor, cells: Floats, target: Floats, heading: float) -> Floats | None:

@@ -1,1 +1,1 @@
-"""Manifests, the model store, sessions, devices and the batcher. Nothing here knows of rooms."""
+"""Manifests, the model store, sessions, devices and batches. Nothing here knows of rooms."""

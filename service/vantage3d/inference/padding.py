@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from vantage3d.inference.sessions import Network
+
 Record = TypeVar("Record")
 
 
@@ -29,3 +31,9 @@ def stack(records: Sequence[Record]) -> Record:
     """Dataclasses of arrays as one of padded batches."""
     names = present_fields(records[0])
     return type(records[0])(**{name: pad([getattr(record, name) for record in records]) for name in names})
+
+
+def run_padded(network: Network, records: Sequence[object]) -> list[dict[str, NDArray[Any]]]:
+    """The outputs for each of some records, from one run. They keep their padding."""
+    arrays = network(present_fields(stack(records)))
+    return [dict(zip(arrays, rows, strict=True)) for rows in zip(*arrays.values(), strict=True)]

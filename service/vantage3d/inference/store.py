@@ -61,11 +61,18 @@ class ModelStore:
     """A folder of models. A name stands for its highest version, and a member for the version that is pinned."""
 
     root: Path
+    newest: Mapping[str, int] | None = None
+    """By name, the highest version that counts. By default all do."""
 
     @classmethod
     def shipped(cls) -> Self:
         """The store that is installed with the package."""
         return cls(Path(str(files("vantage3d_models"))))
+
+    def as_it_is(self) -> Self:
+        """The same store, blind to models and versions that come later."""
+        names = {path.parents[1].name for path in self.root.glob(f"*/*/{MANIFEST}")}
+        return type(self)(self.root, {name: max(self._versions(name), default=0) for name in names})
 
     def __contains__(self, name: str) -> bool:
         return bool(self._versions(name))
@@ -126,7 +133,8 @@ class ModelStore:
     def _versions(self, name: str) -> list[int]:
         """Highest first."""
         folders = (path.parent.name for path in (self.root / name).glob(f"*/{MANIFEST}"))
-        return sorted((int(folder) for folder in folders if folder.isdecimal()), reverse=True)
+        versions = (int(folder) for folder in folders if folder.isdecimal())
+        return sorted((each for each in versions if not self.newest or each <= self.newest.get(name, -1)), reverse=True)
 
     def _is_model(self, name: str) -> bool:
         """In format 1, a folder of any other name than the known ones, such as a backup, is no model."""

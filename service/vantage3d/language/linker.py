@@ -75,7 +75,7 @@ class NameEncoder:
 
     def __call__(self, name: str) -> LinkerInputs[NDArray[Any]]:
         words = name.split()[::-1][:_MOST_WORDS]
-        return LinkerInputs[NDArray[Any]](
+        return LinkerInputs(
             words=self._lexicon.words(words),
             word_mask=np.ones(len(words), dtype=bool),
             word_ids=np.array([self._ids.get(word) or self._ids.get(stem(word), 0) for word in words], dtype=np.int64),

@@ -1,9 +1,11 @@
 """The reader: a network tags each word of a sentence, and the tags become a `Parse`."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Self
 
-from vantage3d.inference.padding import stack
+from vantage3d.inference.batching import LIMITS, BatchLimits
+from vantage3d.inference.padding import run_padded
 from vantage3d.inference.sessions import Device, Network, open_network
 from vantage3d.inference.store import Entry
 from vantage3d.language.lexicon import TOKENIZER_FILE
@@ -30,12 +32,12 @@ class Reader:
         network = open_network(entry, device=device, threads=threads, shares_memory=True)
         return cls(network, PieceTokenizer(entry.read(TOKENIZER_FILE)), entry.manifest.config["network"])
 
-    def read(self, texts: Sequence[str]) -> list[Parse]:
+    def read(self, texts: Sequence[str], limits: BatchLimits = LIMITS["cpu"]) -> list[Parse]:
         """Each text has a word in it."""
         sentences = list(map(split_sentence, texts))
-        outputs = self._network(vars(stack(list(map(self._tokenizer, sentences)))))
-        parses = []
-        for row, words in enumerate(sentences):
-            tags = ReaderOutputs(**{name: array[row] for name, array in outputs.items()})
-            parses.append(TreeBuilder(words, tags, self._relations, self._traits).parse())
-        return parses
+        inputs = list(map(self._tokenizer, sentences))
+        outputs = limits.map(partial(run_padded, self._network), inputs, [(len(each.pieces), 0) for each in inputs])
+        return [
+            TreeBuilder(words, ReaderOutputs(**tags), self._relations, self._traits).parse()
+            for words, tags in zip(sentences, outputs, strict=True)
+        ]

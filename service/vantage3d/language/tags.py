@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated, Any, Generic, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
 from vantage3d.language.parse import (
@@ -205,10 +204,12 @@ class TreeBuilder:
         return max(shares, key=shares.__getitem__)
 
     def _likely_relations(self, phrase: _Phrase, is_modifier: bool) -> dict[str, float]:
-        probabilities = self._tags.relations[phrase.words].mean(axis=0)
+        probabilities = self._tags.relations[phrase.last]
+        if phrase.first < phrase.last:
+            probabilities = self._tags.relations[phrase.words].mean(axis=0)
         if is_modifier:
             self._sureness = min(self._sureness, float(probabilities.max()))
-        possible = np.flatnonzero(probabilities > _POSSIBLE).tolist()
+        possible = (probabilities > _POSSIBLE).nonzero()[0].tolist()
         likely = {self._relations[each]: float(probabilities[each]) for each in possible}
         is_none = likely.pop(NO_RELATION, 0)
         scale = min(_MOST_RESCALING, (1 - is_none) / max(sum(likely.values()), 1e-6))

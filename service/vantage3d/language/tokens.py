@@ -76,7 +76,7 @@ class PieceTokenizer:
             firsts.append(len(pieces))
             pieces += self._pieces(word.text)[:most]
         pieces.append(self._last)
-        return ReaderInputs[NDArray[Any]](
+        return ReaderInputs(
             pieces=np.array(pieces, dtype=np.int64),
             piece_mask=np.ones(len(pieces), dtype=bool),
             first_pieces=np.array(firsts, dtype=np.int64),

@@ -43,7 +43,7 @@ class Sketch:
 
     @classmethod
     def from_scene(cls, scene: Scene, *, names_all: bool = False) -> Self:
-        return cls(scene.frame, scene.table, scene.points_by_row(), [one.id for one in scene.objects], names_all)
+        return cls(scene.frame, scene.table, scene.points_by_row(), scene.ids, names_all)
 
     @property
     def corners(self) -> Floats:

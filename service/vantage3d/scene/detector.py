@@ -1,8 +1,8 @@
 """From the points of an upright room to its objects."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -71,15 +71,21 @@ class DetectorCalibration:
 
 
 class Detector:
-    """Finds and names objects. Safe to share between threads."""
+    """Finds and names objects. Safe to share between threads. In another process, it opens its entry anew."""
 
-    def __init__(self, entry: Entry, *, device: Device = "cpu", threads: int = 1) -> None:
+    def __init__(self, entry: Entry, *, device: Device = "cpu", threads: int = 1, cores: int = 1) -> None:
+        """`threads` are those of a network's run, and `cores` those of the search for each point's neighbours."""
+        self.entry = entry
+        self._reopen = partial(type(self), entry, device=device, threads=threads, cores=cores)
         entry.check_features(FEATURES_VERSION)
         config = entry.manifest.config
         self._labels: list[str] = config["network"]["labels"]
         self._calibration = DetectorCalibration(**config["calibration"])
         self._networks = Networks(entry, device=device, threads=threads)
-        self._threads = threads
+        self._cores = max(threads, cores)
+
+    def __reduce__(self) -> tuple[Callable[[], "Detector"], tuple[()]]:
+        return self._reopen, ()
 
     def detect(self, cloud: Cloud, floors: Sequence[float] = (0.0,)) -> Detections:
         """The objects of a cloud in the room frame, whose storeys have floors at these rising heights."""
@@ -130,7 +136,7 @@ class Detector:
     def _read(
         self, cloud: Cloud, cuts: Sequence[tuple[float, Sequence[Floats]]]
     ) -> tuple[Surface, list[tuple[PatchPredictions, Ints]]]:
-        surface = Surface.from_cloud(cloud, threads=self._threads)
+        surface = Surface.from_cloud(cloud, threads=self._cores)
         made = zip(Patches.from_surface(surface, [coarseness for coarseness, _ in cuts]), cuts, strict=True)
         return surface, [
             (self._networks.read_patches(patches, axes), patch_of) for (patches, patch_of), (_, axes) in made

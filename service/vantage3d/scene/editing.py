@@ -13,7 +13,7 @@ from vantage3d.geometry.boxes import Box
 from vantage3d.geometry.frames import FrameOptions
 from vantage3d.geometry.upright import aligned_iou, hull_sizes
 from vantage3d.scene.detection.boxes import points_inside
-from vantage3d.scene.given import given_table, on_floors, scene_objects
+from vantage3d.scene.given import given_boxes, given_table, on_floors
 from vantage3d.scene.labeller import Labeller
 from vantage3d.scene.scene import Scene
 from vantage3d.scene.table import ObjectTable
@@ -36,13 +36,12 @@ def edited(scene: Scene, edits: EditRequest, key: str, labeller: Labeller, max_o
     updated = np.array([scene.rows_of([each.id], "update")[0] for each in updates], dtype=int)
     removed = np.array(scene.rows_of(edits.remove or (), "remove"), dtype=int)
     added_ids, next_id = _new_ids(scene, added, removed)
-    ids = [one.id for one in scene.objects] + added_ids
-    boxes = [Box(one.box.center, one.box.size, one.box.wxyz) for one in scene.objects]
+    ids = scene.ids + added_ids
+    boxes = list(scene.boxes)
     table, is_moved = _updated(scene, updates, updated, boxes)
     if added:
-        new_boxes, new = given_table(added, scene.frame)
-        boxes, table = boxes + new_boxes, table.joined(_colored(new, scene))
-    is_new = np.arange(len(table)) >= len(scene.table)
+        new = given_boxes(added, scene.frame.up)
+        boxes, table = boxes + new, table.joined(_colored(given_table(added, new, scene.frame), scene))
     is_moved = np.r_[is_moved, np.ones(len(added), bool)]
 
     is_kept = ~np.isin(np.arange(len(table)), removed)
@@ -63,15 +62,10 @@ def edited(scene: Scene, edits: EditRequest, key: str, labeller: Labeller, max_o
     corrected = scene.table.take([*updated, *removed]).joined(table.take(np.flatnonzero(is_moved)))
     is_kept &= ~(table.is_reserve & (_overlaps(table, corrected) | np.isin(_texts(ids), _texts(added_ids))))
     rows = np.flatnonzero(is_kept)[np.argsort(table.is_reserve[is_kept], kind="stable")]
-    check_object_count(int((~table.is_reserve[rows]).sum()), max(max_objects, len(scene.listed)))
+    check_object_count(int((~table.is_reserve[rows]).sum()), max(max_objects, scene.listed_count))
     table = labeller.fill_in(table.take(rows))
-
-    changed = np.flatnonzero(is_new[rows] | np.isin(rows, updated))
-    sources = rows[changed].tolist()
-    fresh = scene_objects([ids[row] for row in sources], [boxes[row] for row in sources], table.take(changed))
-    renewed = dict(zip(sources, fresh, strict=True))
-    objects = [renewed.get(row) or scene.objects[row] for row in rows.tolist()]
-    return replace(scene, key=key, frame=frame, objects=objects, table=table, next_id=next_id)
+    ids, boxes = [ids[row] for row in rows.tolist()], [boxes[row] for row in rows.tolist()]
+    return replace(scene, key=key, frame=frame, ids=ids, boxes=boxes, table=table, next_id=next_id)
 
 
 def _updated(scene: Scene, updates: Sequence[ObjectUpdate], rows: Ints, boxes: list[Box]) -> tuple[ObjectTable, Bools]:
@@ -96,11 +90,11 @@ def _updated(scene: Scene, updates: Sequence[ObjectUpdate], rows: Ints, boxes: l
 
 def _new_ids(scene: Scene, added: Sequence[GivenObject], removed: Ints) -> tuple[list[int | str], int]:
     """One with no id gets a number that no object of the scene, or of those that it came from, has had."""
-    taken = {str(one.id) for one in scene.listed} - {str(scene.objects[row].id) for row in removed.tolist()}
+    taken = set(_texts(scene.ids[: scene.listed_count])) - {str(scene.ids[row]) for row in removed.tolist()}
     for given in added:
         if given.id is not None and str(given.id) in taken:
             raise InvalidInput(f"`add`: the scene already has an object with the id {given.id!r}. Use `update`.")
-    taken = {str(one.id) for one in scene.objects} | {str(given.id) for given in added}
+    taken = set(_texts(scene.ids)) | {str(given.id) for given in added}
     numbers = itertools.count(scene.next_id)
     spare = (number for number in numbers if str(number) not in taken)
     return [next(spare) if given.id is None else given.id for given in added], next(numbers)

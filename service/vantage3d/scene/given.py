@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from vantage3d.geometry.arrays import Floats
-from vantage3d.geometry.boxes import Box
+from vantage3d.geometry.boxes import Box, Vector
 from vantage3d.geometry.frames import Frame
 from vantage3d.geometry.upright import hull_sizes
 from vantage3d.scene.orientation.box_storeys import own_floors
@@ -16,16 +16,19 @@ from vantage3d.schemas.answers import BoxInfo, SceneObject
 from vantage3d.schemas.objects import GivenObject
 
 
-def given_table(objects: Sequence[GivenObject], frame: Frame) -> tuple[list[Box], ObjectTable]:
-    """Their boxes in the caller's frame, and their table in the room's."""
-    boxes = [given.box(frame.up) for given in objects]
+def given_table(objects: Sequence[GivenObject], boxes: Sequence[Box], frame: Frame) -> ObjectTable:
+    """In the room frame. `boxes` are theirs, in the caller's."""
     colors = np.array([given.color or (np.nan,) * 3 for given in objects])
     labels = tuple(
         () if given.label is None else ((given.label, 1.0 if given.score is None else given.score),)
         for given in objects
     )
     rooms = np.array([(given.room or "").strip().lower() for given in objects])
-    return boxes, ObjectTable(*frame.boxes_to_room(boxes), colors, labels, rooms=rooms)
+    return ObjectTable(*frame.boxes_to_room(boxes), colors, labels, rooms=rooms)
+
+
+def given_boxes(objects: Sequence[GivenObject], up: Vector) -> list[Box]:
+    return [given.box(up) for given in objects]
 
 
 def structure_table(structure: Sequence[tuple[str, Box]], frame: Frame) -> ObjectTable:
@@ -51,12 +54,13 @@ def given_ids(objects: Sequence[GivenObject]) -> list[int | str]:
     ]
 
 
-def scene_objects(ids: Sequence[int | str], boxes: Sequence[Box], table: ObjectTable) -> list[SceneObject]:
+def scene_objects(
+    ids: Sequence[int | str], boxes: Sequence[Box], table: ObjectTable, rows: list[int]
+) -> list[SceneObject]:
     """A detector's confidence is in the box; that of any other object is in its one label."""
-    if not ids:
-        return []
-    colors = [None if color[0] != color[0] else color for color in table.colors.round(1).tolist()]
-    columns = table.labels, table.confidences.tolist(), table.rooms.tolist(), colors, BoxInfo.from_boxes(boxes)
+    colors = [None if color[0] != color[0] else color for color in table.colors[rows].round(1).tolist()]
+    labels = [table.labels[row] for row in rows]
+    columns = labels, table.confidences[rows].tolist(), table.rooms[rows].tolist(), colors, BoxInfo.from_boxes(boxes)
     return [
         SceneObject(
             id=object_id,

@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
+from operator import itemgetter
 from typing import Annotated, Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from vantage3d.geometry.arrays import Floats, Ints
-from vantage3d.geometry.upright import aligned_iou
+from vantage3d.geometry.upright import paired_iou
 from vantage3d.inference.padding import stack
 from vantage3d.inference.sessions import Device, Network, open_network
 from vantage3d.inference.store import Entry
@@ -47,7 +50,7 @@ def labeller_inputs(table: ObjectTable, numbers: Mapping[str, int]) -> LabellerI
     known = tuple(guesses[:1] if guesses and guesses[0][0] in numbers else () for guesses in table.labels)
     objects = ObjectFeatures.of(replace(table, labels=known))
     given = np.array([numbers[guesses[0][0]] if guesses else 0 for guesses in known], dtype=np.int64)
-    return LabellerInputs[NDArray[Any]](objects.boxes, objects.features, given, np.ones(len(table), dtype=bool))
+    return LabellerInputs(objects.boxes, objects.features, given, np.ones(len(table), dtype=bool))
 
 
 class Labeller:
@@ -94,18 +97,20 @@ class Labeller:
         if not unsure:
             return table
         probabilities = np.zeros((len(table), len(self._vocabulary)))
-        for rows in _neighbourhoods(table.axes().points_in(table.centers)[:, :2], np.arange(len(table))):
+        places = table.centers if len(table) <= MAX_OBJECTS else table.axes().points_in(table.centers)
+        for rows in _neighbourhoods(places[:, :2], np.arange(len(table))):
             batch = stack([labeller_inputs(table.take(rows), self._numbers)])
             probabilities[rows] = self._network(vars(batch))["probabilities"][0, :, 1:]
         labels = list(table.labels)
-        for row in unsure:
-            best = np.argsort(-probabilities[row])[:_GUESSES]
-            guesses = Counter({self._vocabulary[index]: float(probabilities[row, index]) for index in best})
+        likeliest = np.argpartition(-probabilities[unsure], min(_GUESSES, len(self._vocabulary)) - 1)[:, :_GUESSES]
+        shares = np.take_along_axis(probabilities[unsure], likeliest, axis=1)
+        for row, best, own in zip(unsure, likeliest.tolist(), shares.tolist(), strict=True):
+            guesses = {self._vocabulary[index]: share for index, share in zip(best, own, strict=True)}
             for name, score in labels[row]:
                 least = _least_trust(score) if name in self._numbers else score
-                if guesses[name] < least:
-                    rest = (1 - least) / (1 - guesses[name])
-                    guesses = Counter({other: share * rest for other, share in guesses.items()} | {name: least})
+                if guesses.get(name, 0) < least:
+                    rest = (1 - least) / (1 - guesses.get(name, 0))
+                    guesses = {other: share * rest for other, share in guesses.items()} | {name: least}
             labels[row] = _best(guesses)
         return replace(table, labels=tuple(labels))
 
@@ -119,8 +124,8 @@ def _is_unsure(guesses: Guesses) -> bool:
     return not guesses or (len(guesses) == 1 and guesses[0][1] < 1)
 
 
-def _best(guesses: Counter[str]) -> Guesses:
-    first, *others = guesses.most_common(_GUESSES)
+def _best(guesses: Mapping[str, float]) -> Guesses:
+    first, *others = sorted(guesses.items(), key=itemgetter(1), reverse=True)[:_GUESSES]
     return ((first[0], max(first[1], 1e-4)), *(guess for guess in others if guess[1] >= _LEAST_PROBABILITY))
 
 
@@ -131,16 +136,19 @@ def _leaders(table: ObjectTable) -> Ints:
     if not unsure:
         return leaders
     centers, sizes = np.hsplit(table.axes().boxes_in(*table.boxes), 2)
-    names = np.unique([guesses[0][0].split()[-1] if guesses else "" for guesses in table.labels], return_inverse=True)[
-        1
+    scores = [guesses[0][1] if guesses else -1 for guesses in table.labels]
+    nouns = np.array([guesses[0][0].split()[-1] if guesses else "" for guesses in table.labels])
+    # Boxes that share more than half of their union hold each other's centres.
+    near = KDTree(centers).query_ball_point(centers[unsure], sizes[unsure].max(axis=1) / 2, p=np.inf)
+    pairs = [
+        (row, other) for row, rows in zip(unsure, near, strict=True) for other in rows if scores[other] > scores[row]
     ]
-    least = np.where(np.equal.outer(names, names), _SAME_OBJECT_IOU, _SAME_BOX_IOU)
-    same = aligned_iou(centers, sizes, centers, sizes) > least
-    scores = np.array([guesses[0][1] if guesses else -1 for guesses in table.labels])
-    for row in sorted(unsure, key=lambda row: -scores[row]):
-        better = np.flatnonzero(same[row] & (scores > scores[row]) & (leaders == np.arange(len(table))))
-        if len(better):
-            leaders[row] = better[scores[better].argmax()]
+    own, other = np.array(pairs, dtype=int).reshape(-1, 2).T
+    least = np.where(nouns[own] == nouns[other], _SAME_OBJECT_IOU, _SAME_BOX_IOU)
+    is_same = paired_iou(centers[own], sizes[own], centers[other], sizes[other]) > least
+    for row, better in sorted(compress(pairs, is_same), key=lambda pair: (-scores[pair[0]], -scores[pair[1]], pair)):
+        if leaders[row] == row and leaders[better] == better:
+            leaders[row] = better
     return leaders
 
 

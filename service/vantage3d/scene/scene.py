@@ -1,7 +1,7 @@
 """A room, once understood: all that is kept of it."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,8 +11,10 @@ import numpy as np
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput, NotFound
 from vantage3d.geometry.arrays import Ints
+from vantage3d.geometry.boxes import Box
 from vantage3d.geometry.frames import Frame
 from vantage3d.scene.detection.boxes import points_inside
+from vantage3d.scene.given import scene_objects
 from vantage3d.scene.table import ObjectTable
 from vantage3d.schemas.answers import BoxInfo, FrameInfo, SceneObject, Structure
 
@@ -58,14 +60,15 @@ class KeptPoints:
 
 @dataclass(frozen=True)
 class Scene:
-    """A room's objects twice over, row for row: as the caller sees them, and as the models do."""
+    """A room's objects, row for row: their ids and boxes as the caller has them, and their table for the models."""
 
     key: str
     """A digest of everything that the scene depends on."""
     frame: Frame
     frame_info: FrameInfo
-    objects: list[SceneObject]
+    ids: list[int | str]
     """The reserve, if there is one, comes last."""
+    boxes: list[Box]
     table: ObjectTable
     structure: ObjectTable | None
     """The walls and floors, from the detector or from a platform."""
@@ -82,14 +85,15 @@ class Scene:
         key: str,
         frame: Frame,
         frame_info: FrameInfo,
-        objects: list[SceneObject],
+        ids: Iterable[int | str],
+        boxes: list[Box],
         table: ObjectTable,
         structure: ObjectTable | None,
         points: KeptPoints | None,
     ) -> Self:
         """Its points know objects by their rows."""
         table = replace(table, segments=np.arange(len(table)))
-        return cls(key, frame, frame_info, objects, table, structure, points, key, len(table))
+        return cls(key, frame, frame_info, list(ids), boxes, table, structure, points, key, len(table))
 
     def points_by_row(self) -> KeptPoints | None:
         """The points, knowing objects by their rows. One that an edit put in its place has those in its box."""
@@ -109,9 +113,21 @@ class Scene:
                 rows[inside[volumes[rows[inside]] >= volumes[row]]] = row
         return KeptPoints(points.cloud, rows, reserve)
 
+    def objects_at(self, rows: Sequence[int]) -> list[SceneObject]:
+        """As the caller sees them. Each is made when it is first wanted, since an answer names only a few."""
+        made = self._objects
+        if new := [row for row in rows if row not in made]:
+            described = scene_objects([self.ids[row] for row in new], [self.boxes[row] for row in new], self.table, new)
+            made.update(zip(new, described, strict=True))
+        return [made[row] for row in rows]
+
+    @cached_property
+    def listed_count(self) -> int:
+        return len(self.ids) - int(self.table.is_reserve.sum())
+
     @property
     def listed(self) -> list[SceneObject]:
-        return self.objects[: len(self.objects) - int(self.table.is_reserve.sum())]
+        return self.objects_at(range(self.listed_count))
 
     @property
     def floors(self) -> list[float]:
@@ -147,12 +163,12 @@ class Scene:
     @property
     def nbytes(self) -> int:
         """Without its points."""
-        return _BYTES_PER_OBJECT * len(self.objects)
+        return _BYTES_PER_OBJECT * len(self.ids)
 
     def as_table_line(self) -> dict[str, Any]:
         """A line of a data folder's `objects/train.jsonl`: metres, z up and the walls along the axes."""
-        table = self.table.take(range(len(self.listed)))
-        ids = [one.id for one in self.listed]
+        table = self.table.take(range(self.listed_count))
+        ids = self.ids[: self.listed_count]
         if self.structure is not None:
             table = table.joined(self.structure)
             spare = (number for number in itertools.count(self.next_id) if str(number) not in self._rows)
@@ -170,4 +186,8 @@ class Scene:
 
     @cached_property
     def _rows(self) -> dict[str, int]:
-        return {str(one.id): row for row, one in enumerate(self.objects)}
+        return {str(object_id): row for row, object_id in enumerate(self.ids)}
+
+    @cached_property
+    def _objects(self) -> dict[int, SceneObject]:
+        return {}

@@ -16,9 +16,8 @@ from vantage3d.geometry.boxes import Box
 from vantage3d.geometry.frames import AXES, Frame, ScaleSource
 from vantage3d.geometry.hashing import hashed
 from vantage3d.geometry.upright import hull_sizes
-from vantage3d.inference.store import Entry
 from vantage3d.scene.detector import Detector
-from vantage3d.scene.given import given_ids, given_table, on_floors, scene_objects, structure_table
+from vantage3d.scene.given import given_boxes, given_ids, given_table, on_floors, structure_table
 from vantage3d.scene.labeller import Labeller
 from vantage3d.scene.orientation.box_storeys import storeys_at
 from vantage3d.scene.scene import KEPT_POINTS, KeptPoints, Scene
@@ -56,28 +55,24 @@ def scene_key(request: SceneRequest, model_checksum: str) -> str:
 
 def understand_objects(request: SceneRequest, key: str, labeller: Labeller) -> Scene:
     """The scene of a caller's objects that come without points."""
-    frame = _frame_of_objects(request)
-    boxes, table = given_table(request.objects or [], frame)
+    frame, boxes = _frame_of_objects(request)
+    table = given_table(request.objects or [], boxes, frame)
     info = _frame_info(request, frame, "recognised")
     return _given_scene(request, key, info, boxes, _Seen(frame, labeller.fill_in(table), None, None))
 
 
-def understand_points(request: SceneRequest, key: str, entry: Entry, max_points: int, threads: int) -> Scene:
-    """The scene of a scan, with the caller's objects if there are any.
-
-    It loads a detector of its own, on the CPU, so that the service can run all of it in a child process.
-    """
-    detector = Detector(entry, device="cpu", threads=threads)
+def understand_points(request: SceneRequest, key: str, detector: Detector, max_points: int) -> Scene:
+    """The scene of a scan, with the caller's objects if there are any. The service runs it in a child process."""
     look = partial(_describe, request.objects, detector) if request.objects else partial(_detect, detector)
     seen, source = _at_its_scale(request, _read(request, max_points), look)
     frame, table = seen.frame, seen.table
     info = _frame_info(request, frame, source)
     if request.objects:
-        return _given_scene(request, key, info, [given.box(frame.up) for given in request.objects], seen)
+        return _given_scene(request, key, info, given_boxes(request.objects, frame.up), seen)
     if table.is_reserve.all():
         raise InvalidInput("No object was found in the scan.", "no_objects")
-    objects = scene_objects(range(len(table)), frame.boxes_to_caller(*table.boxes), table)
-    return Scene.new(key, frame, info, objects, table, seen.structure, seen.points)
+    boxes = frame.boxes_to_caller(*table.boxes)
+    return Scene.new(key, frame, info, range(len(table)), boxes, table, seen.structure, seen.points)
 
 
 class _Seen(NamedTuple):
@@ -96,7 +91,7 @@ def _detect(detector: Detector, upright: UprightCloud) -> _Seen:
 
 
 def _describe(objects: Sequence[GivenObject], detector: Detector, upright: UprightCloud) -> _Seen:
-    _, table = given_table(objects, upright.frame)
+    table = given_table(objects, given_boxes(objects, upright.frame.up), upright.frame)
     _check_overlap(upright.cloud, table)
     table, rows = detector.describe(upright.cloud, table, upright.floors)
     return _Seen(upright.frame, on_floors(table, np.array(upright.floors)), None, KeptPoints.of(upright.cloud, rows))
@@ -146,19 +141,19 @@ def _has_only_its_mesh(request: SceneRequest) -> bool:
 
 def _by_its_objects(request: SceneRequest, cloud: Cloud) -> UprightCloud:
     """Where the points are too few to be a room, or a platform has marked its walls, the objects give the frame."""
-    frame = _frame_of_objects(request)
+    frame, _ = _frame_of_objects(request)
     cloud = cloud.take(np.argsort(hashed(cloud.points)))  # so that the file's order has no say
     inside = Cloud(frame.points_to_room(cloud.points).astype(np.float32), cloud.colors)
     return UprightCloud(frame, inside, [0.0])
 
 
-def _frame_of_objects(request: SceneRequest) -> Frame:
+def _frame_of_objects(request: SceneRequest) -> tuple[Frame, list[Box]]:
+    """With their boxes."""
     options, objects = request.frame_options, request.objects or []
-    up = options.up_vector or AXES["z"]
-    named = [(given.label, given.box(up)) for given in objects] + [
-        *(request.capture.structure if request.capture else ())
-    ]
-    return upright_boxes([box for _, box in named], [label for label, _ in named], options)
+    boxes = given_boxes(objects, options.up_vector or AXES["z"])
+    structure = request.capture.structure if request.capture else ()
+    labels = [given.label for given in objects] + [label for label, _ in structure]
+    return upright_boxes(boxes + [box for _, box in structure], labels, options), boxes
 
 
 def _check_overlap(cloud: Cloud, table: ObjectTable) -> None:
@@ -173,14 +168,13 @@ def _check_overlap(cloud: Cloud, table: ObjectTable) -> None:
     raise InvalidInput(f"No box is within {_FARTHEST_BOXES} m of the points. Send both in one frame and one unit.")
 
 
-def _given_scene(request: SceneRequest, key: str, info: FrameInfo, boxes: Sequence[Box], seen: _Seen) -> Scene:
+def _given_scene(request: SceneRequest, key: str, info: FrameInfo, boxes: list[Box], seen: _Seen) -> Scene:
     structure = None
     if request.capture and request.capture.structure:
         structure = structure_table(request.capture.structure, seen.frame)
         if len(floors := seen.table.known_floors):
             structure = replace(structure, floors=floors[storeys_at(floors, structure.centers[:, 2])])
-    objects = scene_objects(given_ids(request.objects or []), boxes, seen.table)
-    return Scene.new(key, seen.frame, info, objects, seen.table, structure, seen.points)
+    return Scene.new(key, seen.frame, info, given_ids(request.objects or []), boxes, seen.table, structure, seen.points)
 
 
 def _frame_info(request: SceneRequest, frame: Frame, found_by: ScaleSource) -> FrameInfo:

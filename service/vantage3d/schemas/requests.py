@@ -4,7 +4,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, PrivateAttr, ValidationError, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    SkipValidation,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic.json_schema import SkipJsonSchema
 
 from vantage3d.captures import Capture
@@ -16,7 +26,11 @@ from vantage3d.schemas.values import ObjectId, Rows, Sent, Triple, Units, Up, pl
 from vantage3d.settings import variable
 
 ObjectIds = Annotated[list[ObjectId], Field(fail_fast=True, max_length=10_000), BeforeValidator(plain)]
+Utterance = Annotated[str, Field(strict=True, min_length=1, max_length=4000)]
 
+MAX_UTTERANCES = 1000
+
+_UTTERANCE = TypeAdapter[str](Utterance)
 _FAULTS_SHOWN = 3
 _EXAMPLE: dict[str, Any] = {
     "objects": [
@@ -114,13 +128,9 @@ class SceneRequest(Request):
         _ = self.frame_options
 
 
-class GroundRequest(SceneRequest):
-    """An utterance, and its scene or the id of a stored one."""
+class QuestionRequest(SceneRequest):
+    """All of a question but its words: its scene or the id of a stored one, and what is known of the speaker."""
 
-    model_config = ConfigDict(json_schema_extra={"examples": [{"utterance": "the chair next to the desk", **_EXAMPLE}]})
-
-    utterance: str = Field(strict=True, min_length=1, max_length=4000)
-    """English."""
     scene_id: str | None = Field(None, strict=True, max_length=256)
     """A scene sent before, in place of every other scene field."""
     viewpoint: GivenViewpoint | None = None
@@ -136,6 +146,35 @@ class GroundRequest(SceneRequest):
             super()._check_scene()
         elif extra := [name for name in _SCENE_FIELDS if getattr(self, name) is not None]:
             raise InvalidInput(f"`scene_id` names a scene that never changes, so `{extra[0]}` cannot go with it.")
+
+
+class GroundRequest(QuestionRequest):
+    """An utterance, and its scene or the id of a stored one."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"utterance": "the chair next to the desk", **_EXAMPLE}]})
+
+    utterance: Utterance
+    """English."""
+
+
+class BatchRequest(QuestionRequest):
+    """Several utterances about one scene."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"utterances": ["the desk", "a chair"], **_EXAMPLE}]})
+
+    utterances: list[SkipValidation[Utterance]]
+    """Up to 1,000. One that cannot be read has a problem in its answer's place, and fails no other."""
+
+    def utterance(self, index: int) -> str:
+        try:
+            return _UTTERANCE.validate_python(self.utterances[index])
+        except ValidationError as error:
+            raise InvalidInput(describe_fault({**error.errors()[0], "loc": ("utterances", index)})) from None
+
+    def _check_scene(self) -> None:
+        super()._check_scene()
+        if len(self.utterances) > MAX_UTTERANCES:
+            raise TooLarge(f"{len(self.utterances):,} `utterances` are more than {MAX_UTTERANCES:,}.")
 
 
 class EditRequest(Request):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from vantage3d.errors import ModelStoreError
 from vantage3d.grounder import Grounder
+from vantage3d.malloc import trim_malloc
 from vantage3d.schemas.answers import ModelsInfo
-from vantage3d.server.malloc import trim_malloc
 from vantage3d.server.metrics import Metrics
 
 log = logging.getLogger(__name__)

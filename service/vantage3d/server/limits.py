@@ -34,11 +34,11 @@ class Slots:
 
 
 @asynccontextmanager
-async def deadline(settings: Settings, setting: str, extra_s: float = 0) -> AsyncIterator[None]:
+async def deadline(settings: Settings, setting: str, extra_s: float = 0, turns: int = 1) -> AsyncIterator[None]:
     """Cancel the work inside after the seconds that a setting gives."""
     seconds = getattr(settings, setting)
     try:
-        async with asyncio.timeout(seconds + extra_s):
+        async with asyncio.timeout(turns * (seconds + extra_s)):
             yield
     except TimeoutError:
-        raise DeadlineExceeded(f"The request took more than {seconds:g} s ({variable(setting)}).") from None
+        raise DeadlineExceeded(f"The request took more than {turns * seconds:g} s ({variable(setting)}).") from None

@@ -42,8 +42,8 @@ class Service:
         self.question_threads.shutdown()
 
     def check_health(self) -> None:
-        if not self.grounder.batcher.is_working(patience_s=max(60, 2 * self.settings.deadline_s)):
-            raise Unavailable("The worker that runs the models has stopped or is stuck.", "not_ready")
+        if not self.grounder.runtime.batcher.is_working(patience_s=max(60, 2 * self.settings.deadline_s)):
+            raise Unavailable("A worker that runs the models has stopped or is stuck.", "not_ready")
 
     async def look_up(self, work: Callable[[], Result]) -> Result:
         """Short work on a stored scene, under the limits of a question."""
@@ -73,17 +73,17 @@ class RequestScheduler(AsyncExitStack):
         async with deadline(self.service.settings, "upload_deadline_s"):
             return await in_thread(self.service.upload_threads, partial(work, isolate))
 
-    async def admit(self) -> None:
+    async def admit(self, turns: int = 1) -> None:
         self.enter_context(self.service.questions.take())
         settings = self.service.settings
         for_the_llm_s = settings.llm_timeout_s if settings.llm_url else 0
-        await self.enter_async_context(deadline(settings, "deadline_s", for_the_llm_s))
+        await self.enter_async_context(deadline(settings, "deadline_s", for_the_llm_s, turns))
 
     async def compute(self, work: Callable[[], Result]) -> Result:
         return await in_thread(self.service.question_threads, work)
 
     async def wait(self, future: Future[Result]) -> Result:
-        return await asyncio.wrap_future(future)
+        return future.result() if future.done() else await asyncio.wrap_future(future)
 
     async def pause(self, seconds: float) -> None:
         await asyncio.sleep(seconds)

@@ -1,6 +1,5 @@
 """Start and stop the service."""
 
-import gc
 import logging
 import os
 import signal
@@ -14,9 +13,9 @@ import uvicorn
 
 from vantage3d.errors import Unavailable
 from vantage3d.grounder import Grounder
+from vantage3d.malloc import calm_collector, tune_malloc
 from vantage3d.server import logs
 from vantage3d.server.connections import ImpatientProtocol
-from vantage3d.server.malloc import tune_malloc
 from vantage3d.server.service import Service
 from vantage3d.settings import Settings
 
@@ -34,8 +33,9 @@ def serve(settings: Settings, create_app: AppFactory) -> None:
     logs.configure(settings.log_level)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", str(settings.threads))  # or each child would take every core
     tune_malloc()
-    gc.freeze()  # The libraries' objects live for ever, and searching them for garbage stalls every request.
+    calm_collector()
     with Grounder(settings) as grounder, closing(Service(grounder)) as service:
+        grounder.runtime.start_workers()
         server = create_server(service, create_app)
         for number in (signal.SIGTERM, signal.SIGINT):
             # uvicorn takes these over while it runs, and raises them again afterwards: a clean stop must exit with 0.

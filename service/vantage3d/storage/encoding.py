@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from vantage3d.clouds.cloud import Cloud
+from vantage3d.geometry.boxes import Box
 from vantage3d.geometry.frames import Frame
 from vantage3d.scene.scene import KeptPoints, Scene
 from vantage3d.scene.table import Guesses, ObjectTable
-from vantage3d.schemas.answers import FrameInfo, SceneObject
+from vantage3d.schemas.answers import FrameInfo
 
 FORMAT_VERSION: Literal[4] = 4
 
@@ -22,7 +23,8 @@ class _Header(BaseModel):
     key: str
     frame: Frame
     frame_info: FrameInfo
-    objects: list[SceneObject]
+    ids: list[int | str]
+    boxes: list[Box]
     points_key: str
     has_points: bool
     next_id: int
@@ -38,7 +40,8 @@ def encode(scene: Scene) -> bytes:
         key=scene.key,
         frame=scene.frame,
         frame_info=scene.frame_info,
-        objects=scene.objects,
+        ids=scene.ids,
+        boxes=scene.boxes,
         points_key=scene.points_key,
         has_points=scene.points is not None,
         next_id=scene.next_id,
@@ -66,7 +69,7 @@ def decode(content: bytes, points_of: Callable[[str], KeptPoints | None]) -> Sce
     points = points_of(header.points_key) if header.has_points else None
     if header.has_points and points is None:
         return None
-    described = header.key, header.frame, header.frame_info, header.objects
+    described = header.key, header.frame, header.frame_info, header.ids, header.boxes
     return Scene(*described, tables["objects"], tables.get("structure"), points, header.points_key, header.next_id)
 
 

@@ -64,6 +64,9 @@ class HeldScenes:
         self._scene_counts: Counter[str] = Counter()
         self._lock = threading.RLock()
 
+    def __contains__(self, scene_id: str) -> bool:
+        return any(scene_id in held for held in self._by_claim.values())
+
     def get(self, scene_id: str) -> StoredScene | None:
         with self._lock:
             for claim, held in self._by_claim.items():

@@ -29,9 +29,10 @@ class MemoryCache(Generic[Value]):
         with self._lock:
             self._values[key] = value
 
-    def clear(self) -> None:
+    def count(self, lookups: Counter[str]) -> None:
+        """Add those of a cache in another process."""
         with self._lock:
-            self._values.clear()
+            self.lookups.update(lookups)
 
     @property
     def size(self) -> float:

@@ -48,6 +48,10 @@ class SceneStore:
             raise unknown_scene()
         return stored
 
+    def is_at_hand(self, scene_id: str) -> bool:
+        """Whether `get` will not wait for the network."""
+        return True
+
     def delete(self, scene_id: str) -> None:
         self.get(scene_id)
         self.held.pop(scene_id)

@@ -43,6 +43,9 @@ class SharedSceneStore(SceneStore):
         self._renew()
         threading.Thread(target=self._keep_renewing, name="redis-lease", daemon=True).start()
 
+    def is_at_hand(self, scene_id: str) -> bool:
+        return time.monotonic() < self._lease_end - _RENEWAL_INTERVAL_S and scene_id in self.held
+
     def delete(self, scene_id: str) -> None:
         if not SCENE_ID.fullmatch(scene_id):
             raise unknown_scene()

@@ -65,7 +65,7 @@ def test_a_full_queue_is_a_429_and_a_late_answer_a_504(start, objects, hold, ref
         late = [pool.submit(ask, "the bed")]
         wait_until(lambda: held.batches)
         late.append(pool.submit(ask, "the desk"))
-        wait_until(lambda: server.grounder.batcher.depth)
+        wait_until(lambda: server.grounder.runtime.batcher.depth)
         turned_away = ask("the door")
         refused(turned_away, 429, "VANTAGE3D_MAX_QUEUE")
         assert int(turned_away.headers["retry-after"]) >= 1
@@ -96,8 +96,8 @@ def test_the_question_of_a_caller_who_left_is_dropped(start, objects, hold):
     stayer = begin(server, f"Content-Length: {len(first)}", body=first)
     wait_until(lambda: held.batches)
     with begin(server, f"Content-Length: {len(second)}", body=second):
-        wait_until(lambda: server.grounder.batcher.depth == 1)
-    wait_until(lambda: server.grounder.batcher.depth == 0)
+        wait_until(lambda: server.grounder.runtime.batcher.depth == 1)
+    wait_until(lambda: server.grounder.runtime.batcher.depth == 0)
     held.release.set()
     assert (status(stayer), held.batches) == (200, [1])
 
@@ -146,7 +146,7 @@ def test_uploads_go_on_after_a_cleaner_has_removed_the_sandboxs_socket():
 
 def test_a_dead_worker_fails_the_probes_and_questions_at_once(start, objects, refused):
     server = start()
-    server.grounder.batcher.close()
+    server.grounder.runtime.batcher.close()
     wait_until(lambda: server.http.get("/health/ready").status_code != 200)
     assert refused(server.http.get("/health/live"), 503) == "not_ready"
     refused(server.http.post("/ground", json={"objects": objects, "utterance": "the bed"}), 503)

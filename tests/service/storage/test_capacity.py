@@ -85,6 +85,7 @@ def test_expired_scenes_make_room(open_store, scene):
 def test_a_question_is_answered_when_there_is_no_room_for_its_scene(start, rows, objects, refused):
     http = start(scene_cache_mb=0.01).http
     assert http.post("/scenes", json={"objects": objects}).status_code == 200
-    assert refused(http.post("/scenes", json={"objects": objects[1:]}), 429, "SCENE_CACHE_MB") == "overloaded"
+    *_, last = (http.post("/scenes", json={"objects": objects[first:]}) for first in (1, 2, 3))
+    assert refused(last, 429, "SCENE_CACHE_MB") == "overloaded"
     answer = http.post("/ground", json={"points": rows.tolist(), "objects": objects, "utterance": "the bed"}).json()
     assert (answer["object_id"], answer["scene_id"]) == (7, None)

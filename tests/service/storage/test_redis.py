@@ -40,7 +40,7 @@ def test_a_scene_answers_on_every_replica_and_once_deleted_on_none(replicas, key
     first, second = replicas
     scene = first.add_scene(rows, objects=objects)
     twin = second.add_scene(rows, objects=objects)
-    assert (second.scenes.work_lookups, len(keys.keys("*:scene:*"))) == ({"hit": 1, "miss": 0}, 1)
+    assert (second.scenes.work_lookups, len(keys.keys("*[^s]:scene:*"))) == ({"hit": 1, "miss": 0}, 1)
     assert second.scene(scene.scene_id) == scene
     assert second.scene_points(scene.scene_id) == first.scene_points(scene.scene_id)
     assert all(0 < keys.ttl(name) <= 3600 for name in keys.scan_iter())
@@ -108,7 +108,7 @@ def test_a_random_run_with_a_failing_redis_revives_no_scene_and_fails_no_call(st
 def test_a_spoilt_entry_is_a_miss_until_the_scene_is_sent_again(replicas, keys, objects, fault):
     first, second = replicas
     scene = first.add_scene(objects)
-    (name,) = keys.keys("*:scene:*")
+    (name,) = keys.keys("*[^s]:scene:*")
     content = keys.getdel(name)
     if fault == "another type":
         keys.rpush(name, "x")

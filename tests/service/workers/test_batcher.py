@@ -1,17 +1,20 @@
 """The batcher's own faults, with jobs whose result is their number."""
 
 import threading
+from contextlib import closing
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 from tests.support.processes import wait_until
 from vantage3d.errors import Overloaded
-from vantage3d.inference.batcher import Batcher, BatchLimits
+from vantage3d.inference.batching import BatchLimits, run_isolated
+from vantage3d.workers.batcher import Batcher
 
 
-def job(number, shape=(10, 10), group="model"):
-    return SimpleNamespace(key=number, shape=shape, group=group)
+def job(number, weight=1, group="model"):
+    return SimpleNamespace(key=number, weight=weight, group=group)
 
 
 @pytest.fixture
@@ -31,26 +34,38 @@ def busy():
 
     def finish(futures):
         state.release.set()
-        return [future.exception(30) or future.result().result for future in futures]
+        return [future.exception(30) or future.result() for future in futures]
 
-    batcher = Batcher(run, BatchLimits(tokens=200, padding=30), max_queue=8)
-    batcher.submit(job(0))
+    batcher = Batcher([partial(run_isolated, run)], most_weight=8, max_queue=8)
+    batcher.submit([job(0)])
     wait_until(lambda: state.batches == [[0]])  # which also shows that a lone job runs at once
-    state.batcher, state.submit, state.finish = batcher, batcher.submit, finish
+    state.batcher, state.submit, state.finish = batcher, lambda one: batcher.submit([one])[0], finish
     yield state
     state.release.set()
     batcher.close()
 
 
-def test_jobs_of_different_lengths_share_a_batch_unless_padding_or_model_forbids(busy):
-    jobs = [job(1, (10, 10)), job(2, (14, 5)), job(3, (60, 10)), job(4, (6, 12)), job(5, group="other")]
+def test_a_batch_is_of_one_model_and_limited_by_its_weight_and_an_outsize_job_still_runs(busy):
+    jobs = [job(1, 4), job(2, group="other"), job(3, 4), job(4, 4), job(5, 50)]
     assert busy.finish([busy.submit(one) for one in jobs]) == [1, 2, 3, 4, 5]
-    assert [sorted(batch) for batch in busy.batches[1:]] == [[1, 2, 4], [3], [5]]
+    assert busy.batches[1:] == [[1, 3], [2], [4], [5]]
 
 
-def test_a_batch_is_limited_by_its_size_and_an_outsize_job_still_runs(busy):
-    busy.finish([busy.submit(job(number, (80, 10))) for number in (1, 2, 3)] + [busy.submit(job(4, (500, 10)))])
-    assert busy.batches[1:] == [[1, 2], [3], [4]]
+def test_jobs_in_bulk_neither_fill_the_queue_nor_keep_a_later_job_waiting(busy):
+    bulk = busy.batcher.submit([job(number) for number in range(1, 41)], is_bulk=True)
+    assert busy.finish([*bulk, busy.submit(job(41))]) == list(range(1, 42))
+    assert busy.batches[1] == [41, 1, 2, 3, 4, 5, 6, 7]
+
+
+def test_lanes_share_the_waiting_jobs_and_run_at_the_same_time():
+    together = threading.Barrier(3, timeout=30)
+
+    def run(jobs):
+        together.wait()
+        return [len(jobs)] * len(jobs)
+
+    with closing(Batcher([run] * 3, most_weight=100, max_queue=100)) as batcher:
+        assert [future.result() for future in batcher.submit([job(number) for number in range(12)])] == [4] * 12
 
 
 def test_a_bad_job_fails_alone_and_the_loop_goes_on(busy):
@@ -86,9 +101,9 @@ def test_a_stuck_worker_is_not_working(busy):
     assert not busy.batcher.is_working(patience_s=0)
 
 
-def test_a_plan_holds_every_job_once_and_never_mixes_models():
-    jobs = [job(number, (5 + number * 7 % 60, 3 + number % 11), number % 2) for number in range(100)]
-    batches = list(BatchLimits(tokens=400, padding=20).plan(jobs))
-    assert sorted(index for batch in batches for index in batch) == list(range(100))
-    assert all(len({jobs[index].group for index in batch}) == 1 for batch in batches)
-    assert len(batches) < 40
+def test_inputs_of_different_lengths_share_a_run_unless_its_padding_or_size_forbids():
+    limits = BatchLimits(tokens=200, padding=30)
+    assert list(map(sorted, limits.plan([(10, 10), (14, 5), (60, 10), (6, 12)]))) == [[0, 1, 3], [2]]
+    assert list(map(sorted, limits.plan([(80, 10)] * 3 + [(500, 10)]))) == [[0, 1], [2], [3]]
+    shapes = [(5 + number * 7 % 60, 3 + number % 11) for number in range(100)]
+    assert limits.map(lambda some: [-each for each in some], range(100), shapes) == [-each for each in range(100)]

@@ -1,0 +1,126 @@
+"""What else a user waits for, small and large, through each interface. Each function yields rows of the table."""
+
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+from collections import defaultdict
+from time import perf_counter
+
+import httpx2
+
+from benchmarks.serving.systems import released
+from tests.support import processes
+from vantage3d import Grounder
+from vantage3d.language.words import split_words
+from vantage3d_client import Client
+
+_ROUNDS = 15
+_STARTS = 5
+_ROOM_SPACING = 12
+
+
+def _boxes(bench, count, rng, *, is_scored=False):
+    """Real rooms side by side, each box moved a little, so that no scene is in a cache; and a sentence about one."""
+    room, text = rng.choice(bench.workload.questions)
+    objects = []
+    for at, name in enumerate([room, *rng.sample(sorted(bench.workload.rooms), 100)]):
+        shift = at % 8 * _ROOM_SPACING + rng.random() / 100, at // 8 * _ROOM_SPACING, 0
+        objects += [
+            {"label": each["label"], "size": each["size"], "color": each["color"]}
+            | {"center": [round(own + by, 4) for own, by in zip(each["center"], shift, strict=True)]}
+            | ({"score": round(rng.uniform(0.4, 0.95), 2)} if is_scored else {})
+            for each in bench.workload.rooms[name]
+        ]
+    return objects[:count], text
+
+
+class _Http:
+    """The routes with nothing between, in the shape of the other two interfaces."""
+
+    def __init__(self, http):
+        self._http = http
+
+    def ground(self, scene, utterance, **fields):
+        self.post("/ground", {"utterance": utterance, "objects": scene, **fields})
+
+    def post(self, path, fields):
+        return self._http.post(path, json=fields).raise_for_status().json()
+
+
+def questions(bench):
+    """Medians, in milliseconds, of one caller."""
+    with (
+        processes.vantage3d(core=bench.server_core, device="cpu") as server,
+        httpx2.Client(base_url=server.url, timeout=60) as http,
+        Client(server.url) as client,
+        Grounder(device="cpu") as grounder,
+    ):
+        routes, rng, spent = _Http(http), random.Random(0), defaultdict(list)
+        interfaces = {
+            "HTTP": (routes, lambda objects: routes.post("/scenes", {"objects": objects})["scene_id"]),
+            "client": (client, lambda objects: client.upload(objects).scene_id),
+            "`Grounder`": (grounder, lambda objects: grounder.add_scene(objects).scene_id),
+        }
+
+        def timed(what, name, call, *arguments, **fields):
+            started = perf_counter()
+            call(*arguments, **fields)
+            spent[what, name].append(1000 * (perf_counter() - started))
+
+        def edit_and_ask(name, scene, text):
+            edit = {"update": [{"id": 3, "label": "stool"}], "remove": [5]}
+            if name == "HTTP":
+                scene_id = routes.post(f"/scenes/{scene.scene_id}/edits", edit)["scene_id"]
+            else:
+                scene_id = (scene.edit(**edit) if name == "client" else grounder.edit_scene(scene, **edit)).scene_id
+            interfaces[name][0].ground(None, text, scene_id=scene_id)
+
+        for _ in range(_ROUNDS):
+            for name, (interface, store) in interfaces.items():
+                for count in 40, 100, 200, 2000:
+                    objects, text = _boxes(bench, count, rng)
+                    about = {"scene_id": store(objects)}
+                    interface.ground(None, "the door", **about)
+                    timed(f"A stored scene of {count:,} objects", name, interface.ground, None, text, **about)
+                    if count == 100:
+                        scene = (grounder if interface is grounder else client).scene(about["scene_id"])
+                        timed("An edit of those 100, and the next question", name, edit_and_ask, name, scene, text)
+                        long = " ".join(
+                            split_words(" ".join(dict(rng.sample(bench.workload.questions, 60)).values()))[:200]
+                        )
+                        timed("200 words, on those 100", name, interface.ground, None, long, **about)
+                for count in 30, 40, 200, 300, 2000:
+                    for scored in "", ", with scores":
+                        objects, text = _boxes(bench, count, rng, is_scored=bool(scored))
+                        timed(f"{count:,} new boxes with the question{scored}", name, interface.ground, objects, text)
+                capture = json.loads(bench.workload.capture.read_bytes())
+                capture["objects"][0]["dimensions"][0] += rng.random() / 100
+                timed("A new RoomPlan file with the question", name, interface.ground, capture, "the table")
+    for what in dict.fromkeys(what for what, _ in spent):
+        yield what, "ms by " + ", ".join(f"{name} {statistics.median(spent[what, name]):.1f}" for name in interfaces)
+
+
+def starts(bench):
+    """Medians, on both cores, by turns with 0.1.0."""
+    both, spent = f"{bench.server_core},{bench.other_core}", defaultdict(list)
+    for _ in range(_STARTS):
+        for name, env in ("this", {}), ("0.1.0", released()):
+            command = ["taskset", "-c", both, sys.executable, "-m", "vantage3d"]
+            started = perf_counter()
+            subprocess.run(
+                [*command, "ground", "demo", "the bed"], check=True, capture_output=True, env=os.environ | env
+            )
+            spent['`vantage3d ground demo "the bed"`', name].append(perf_counter() - started)
+            port, started = processes.free_port(), perf_counter()
+            with processes.Listener([*command, "serve", "--port", port], port, env=env) as server:
+                httpx2.get(f"{server.url}/health/ready", timeout=60).raise_for_status()
+                spent["`vantage3d serve`, until it is ready", name].append(perf_counter() - started)
+                scan, started = next(iter(bench.workload.scans.values())).read_bytes(), perf_counter()
+                httpx2.post(f"{server.url}/scenes", files={"point_cloud": scan}, timeout=60).raise_for_status()
+                spent["`POST /scenes` of a real room's scan", name].append(perf_counter() - started)
+    for what in dict.fromkeys(what for what, _ in spent):
+        now, before = (statistics.median(spent[what, name]) for name in ("this", "0.1.0"))
+        yield what, f"{now:.2f} s; 0.1.0's is {before:.2f}"
