@@ -1,12 +1,13 @@
 """Checks a GPU: `python -m benchmarks.gpu`, or `--device cpu` to rehearse. It needs no data and no network.
 
-The shipped networks, as TorchScript on the device, are compared with ONNX Runtime's answers on the CPU, timed by batch
-size, and trained on. It exits with 1 if the answers differ.
+The shipped networks, as TorchScript on the device, are compared with themselves and with ONNX on the CPU, timed by
+batch size, and trained on. It exits with 1 if the answers differ.
 """
 
 import argparse
 import json
 import logging
+import math
 import random
 import sys
 import tempfile
@@ -18,6 +19,7 @@ import numpy as np
 import torch
 
 from vantage3d import Grounder
+from vantage3d.inference.batching import BatchLimits
 from vantage3d.inference.store import ModelStore
 from vantage3d_training import finetuning
 from vantage3d_training.data.scene_graph import SceneGraph
@@ -29,6 +31,8 @@ from vantage3d_training.synthesis.sentences import describe
 
 ROOMS = 24
 BATCH_SIZES = (1, 4, 16, 64, 256)
+LEAST_AGREEMENT = 0.97
+"""With ONNX, whose reader rounds."""
 MOST_CONFIDENCE_GAP = 0.01
 
 
@@ -75,12 +79,13 @@ def throughput(grounder, asked, size):
     """From parsed requests to predictions, and through the reasoner alone."""
     model, questions = grounder.loaded.model(), [grounder.pending(fields).question for fields in asked]
     batches = [questions[start : start + size] for start in range(0, min(len(questions), 64 * size), size)]
+    whole = BatchLimits(tokens=2**20, padding=math.inf)
     shortlists = list(map(model.shortlist, batches))
     rates = {"batch": size}
     for name, run, given in (("questions_a_second", model.predict, batches), ("reasoner_alone", model.run, shortlists)):
-        run(given[0])
+        run(given[0], whole)
         started = time.perf_counter()
-        rates[name] = round(sum(len(run(batch)) for batch in given) / (time.perf_counter() - started))
+        rates[name] = round(sum(len(run(batch, whole)) for batch in given) / (time.perf_counter() - started))
     return rates
 
 
@@ -112,14 +117,18 @@ def main():
         folder = Path(temporary)
         rooms, said = write_rooms(folder / "data"), sentences(folder / "data", options.questions)
         export_store(ModelStore(folder / "store"), folder / "runs", ModelStore.shipped(), None, "torchscript")
-        with Grounder(device="cpu") as onnx, Grounder(device=options.device, model_store=folder / "store") as script:
-            asked = requests(script, rooms, said)
-            compared = parity(onnx.ground_many(requests(onnx, rooms, said)), script.ground_many(asked))
+        with Grounder(device=options.device, model_store=folder / "store") as script:
+            asked, compared = requests(script, rooms, said), {}
+            answers = list(script.ground_many(asked))
+            for form, store in ("torchscript", folder / "store"), ("onnx", None):
+                with Grounder(device="cpu", model_store=store) as on_cpu:
+                    compared[form] = parity(on_cpu.ground_many(requests(on_cpu, rooms, said)), answers)
             print(json.dumps(compared), flush=True)
             for size in BATCH_SIZES:
                 print(json.dumps(throughput(script, asked, size)), flush=True)
         print(json.dumps(training(folder, options.steps)))
-    return int(compared["greatest_confidence_gap"] > MOST_CONFIDENCE_GAP)
+    is_near_onnx = compared["onnx"]["same_object"] >= LEAST_AGREEMENT * len(answers)
+    return int(compared["torchscript"]["greatest_confidence_gap"] > MOST_CONFIDENCE_GAP or not is_near_onnx)
 
 
 if __name__ == "__main__":

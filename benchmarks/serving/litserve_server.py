@@ -35,4 +35,5 @@ if __name__ == "__main__":
     port, batch = map(int, sys.argv[1:])
     api = Grounding(max_batch_size=batch, batch_timeout=0.002, api_path="/ground")
     server = litserve.LitServer(api, accelerator="cpu", fast_queue=True)
+    litserve.server._MCP_AVAILABLE = False  # its own MCP server is not wanted, and fails beside the current SDK
     server.run(host="127.0.0.1", port=port, log_level="warning", generate_client_file=False)

@@ -22,6 +22,7 @@ spec:
           ports: [{name: http, containerPort: 8000}]
           env:
             - {name: VANTAGE3D_REDIS_URL, value: "redis://vantage3d-redis:6379/0"}
+            - {name: VANTAGE3D_WORKERS, value: "1"}  # as many as the cores that it requests
             - name: VANTAGE3D_API_KEY
               valueFrom:
                 secretKeyRef: {name: vantage3d, key: api-key}

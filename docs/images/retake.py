@@ -29,7 +29,7 @@ def viewer() -> Image.Image:
         page = browser.new_page(viewport={"width": 1360, "height": 810}, device_scale_factor=1.5)
         page.set_default_timeout(120_000)
         page.goto(server.url)
-        page.get_by_label("Describe one object").fill("move the lamp nearest the window to the desk")
+        page.get_by_label("Describe one object").fill("take the lamp by the window over to the desk")
         page.get_by_role("button", name="Ask", exact=True).click()
         page.mouse.move(0, 0)
         page.locator(".tag.chosen").wait_for()

@@ -103,20 +103,24 @@ def ground(
     _check_outputs(image, export, len(utterances), [Path(given) for given in (scan, objects, edits) if given])
 
     from vantage3d import terminal
+    from vantage3d.language.words import check_utterance
     from vantage3d.malloc import calm_collector
 
+    check_utterance(utterances[0])
     calm_collector()
     with terminal.progress("Loading the models"):
         from vantage3d.grounder import Grounder
 
-        grounder = Grounder(model_store=model_store, device=device)
+        grounder = Grounder(model_store=model_store, device=device, waits=False)
     calm_collector()  # what it has frozen is not searched when the program ends either
     with grounder:
         with terminal.progress(f"Reading {scan} and finding its objects"):
+            stored = grounder.add_scene(**scene)
             if edits:
-                scene = {"scene_id": grounder.edit_scene(grounder.add_scene(**scene), **_edits(edits)).scene_id}
-            first = grounder.ground(None, utterances[0], **scene, **question)
-        about = {"scene_id": first.scene_id} if first.scene_id else scene
+                stored = grounder.edit_scene(stored, **_edits(edits))
+        kept = grounder.scenes.get(stored.scene_id).scene
+        about = {"scene_id": stored.scene_id} if edits or kept.points else scene
+        first = grounder.ground(None, utterances[0], **about, **question)
         answers = [first, *grounder.ground_many({**about, **question, "utterance": text} for text in utterances[1:])]
         if as_json:
             sys.stdout.buffer.write("".join(answer.model_dump_json() + "\n" for answer in answers).encode())
@@ -124,8 +128,7 @@ def ground(
             print("\n\n".join(map(terminal.describe, answers)))
         if image or export:
             with terminal.progress("Drawing"):
-                stored = grounder.scenes.get(first.scene_id or grounder.add_scene(**scene).scene_id)
-                _save_outputs(image, export, stored.scene, answers, all_objects)
+                _save_outputs(image, export, kept, answers, all_objects)
 
 
 def _check_outputs(image: Path | None, export: Path | None, answers: int, inputs: list[Path]) -> None:

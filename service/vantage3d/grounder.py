@@ -41,9 +41,10 @@ class Grounder:
     Takes `Settings`, or some of their fields: `Grounder(device="cpu", model_store="my_models")`.
     """
 
-    def __init__(self, settings: Settings | None = None, **overrides: Any) -> None:
+    def __init__(self, settings: Settings | None = None, *, waits: bool = True, **overrides: Any) -> None:
+        """Unless it `waits` for the grounding models, a first scan can be read while they open."""
         self.settings = settings = Settings.load(**{**dict(settings or ()), **overrides})
-        self._runtime = PerProcess(Runtime(settings, LoadedModels.load(settings)), Runtime.forked)
+        self._runtime = PerProcess(Runtime(settings, LoadedModels.load(settings, waits=waits)), Runtime.forked)
         self._reloading = threading.Lock()
 
     @property

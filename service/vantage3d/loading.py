@@ -4,6 +4,7 @@ import contextlib
 import logging
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import numpy as np
@@ -32,23 +33,30 @@ log = logging.getLogger(__name__)
 class LoadedModels:
     """The models of one store at one time. A reload makes a new one, and requests under way keep the old."""
 
-    def __init__(self, store: ModelStore, device: Device, threads: int, *, with_detector: bool = True) -> None:
+    def __init__(
+        self, store: ModelStore, device: Device, threads: int, *, with_detector: bool = True, waits: bool = True
+    ) -> None:
+        """Unless it `waits`, the grounding models open while the detector is used, and fail at their first use."""
         self.store = store
         self.device = device
         with _as_store_error():
             self.as_loaded = store = store.as_it_is()
-            self.grounding = open_models(store, device=device, threads=threads)
-            for model in self.grounding.values():
-                _warm_up(model)
-            entries = map(EntrySnapshot.of, store.entries("detector") if with_detector else ())
-            self._detector = next((Detector(each, threads=threads, cores=usable_cores()) for each in entries), None)
+            opener = ThreadPoolExecutor(1, "opening")
+            self._grounding = opener.submit(_tried_models, store, device, threads)
+            try:
+                entries = map(EntrySnapshot.of, store.entries("detector") if with_detector else ())
+                self._detector = next((Detector(each, threads=threads, cores=usable_cores()) for each in entries), None)
+            finally:
+                opener.shutdown(wait=waits)
+        if waits:
+            self._grounding.result()
 
     @classmethod
-    def load(cls, settings: Settings) -> Self:
+    def load(cls, settings: Settings, *, waits: bool = True) -> Self:
         """The models that the settings name. `auto` takes the CPU only where there is no CUDA to be had."""
         store = ModelStore(settings.model_store) if settings.model_store else ModelStore.shipped()
         if settings.device == "cpu":
-            return cls(store, "cpu", settings.threads)
+            return cls(store, "cpu", settings.threads, waits=waits)
         try:
             # ONNX Runtime prints its complaints on stdout, which belongs to the answer.
             with contextlib.redirect_stdout(sys.stderr):
@@ -58,11 +66,15 @@ class LoadedModels:
         except NoCuda as error:
             if settings.device == "cuda":
                 raise ModelStoreError(f"{variable('device')} is cuda, but CUDA does not work: {error}") from error
-            models = cls(store, "cpu", settings.threads)
+            models = cls(store, "cpu", settings.threads, waits=waits)
             log.info("Device auto chose the CPU: %s", error)
         else:
             log.info("Device auto chose CUDA.")
         return models
+
+    @property
+    def grounding(self) -> dict[str, GroundingModel]:
+        return self._grounding.result()
 
     def model(self, name: str | None = None) -> GroundingModel:
         """A grounding model by its name, or the default."""
@@ -78,6 +90,7 @@ class LoadedModels:
     def detector(self) -> Detector:
         """On the CPU, so that it can be sent to a child process."""
         if self._detector is None:
+            self._grounding.result()  # a store that is no store at all says so first
             raise ModelStoreError("The model store has no detector, so it cannot read points: send `objects` alone.")
         return self._detector
 
@@ -97,6 +110,14 @@ class LoadedModels:
 def _info(entry: Entry, device: Device) -> ModelInfo:
     published = entry.manifest.model_dump(include={"licence", "runtime", "accuracy"})
     return ModelInfo(name=entry.name, version=str(entry.version), device=device, **published)
+
+
+def _tried_models(store: ModelStore, device: Device, threads: int) -> dict[str, GroundingModel]:
+    with _as_store_error():
+        models = open_models(store, device=device, threads=threads)
+        for model in models.values():
+            _warm_up(model)
+    return models
 
 
 def _warm_up(model: GroundingModel) -> None:

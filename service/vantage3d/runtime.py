@@ -53,9 +53,9 @@ class Runtime:
         """Stops the background threads and the workers. Dropping the last reference does the same."""
 
     def start_workers(self) -> None:
-        """Now, rather than once there is much to do."""
-        for starting in [lane.start() for lane in self.lanes]:
-            starting.join()
+        """Now, rather than once there is much to do. It does not wait for them."""
+        for lane in self.lanes:
+            lane.start()
 
     def switch_to(self, loaded: LoadedModels) -> None:
         answerer = Answerer(loaded, self.settings)

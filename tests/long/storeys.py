@@ -37,7 +37,8 @@ def main(data):
             ]
             building = grounder.add_scene(np.vstack(rows))
             print(*(path.stem for path, _ in pair), building.frame.metres_per_unit, np.round(building.floors, 2))
-            stored = grounder.scenes.get(building.scene_id).scene.objects
+            whole = grounder.scenes.get(building.scene_id).scene
+            stored = whole.objects_at(range(len(whole.ids)))
             for (path, truth), rise, storey in zip(pair, (0, RISE), ("below", "above"), strict=True):
                 alone, said = grounder.add_scene(path), sentences.get(path, [])
                 found, count = recalled(building.objects, truth, lambda corners, rise=rise: corners - (0, 0, rise))

@@ -33,6 +33,12 @@ else:
     _CONTEXT.set_forkserver_preload(["vantage3d.cli", "vantage3d.api.app", *clouds.READER_MODULES])
 
 
+def start_early() -> None:
+    """The process that children are forked from, whose imports can then overlap the loading of the models."""
+    if sys.platform != "win32":
+        forkserver.ensure_running()
+
+
 class Sandbox:
     """Runs at most `readers` children at once."""
 

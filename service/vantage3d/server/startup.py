@@ -14,7 +14,7 @@ import uvicorn
 from vantage3d.errors import Unavailable
 from vantage3d.grounder import Grounder
 from vantage3d.malloc import calm_collector, tune_malloc
-from vantage3d.server import logs
+from vantage3d.server import logs, sandbox
 from vantage3d.server.connections import ImpatientProtocol
 from vantage3d.server.service import Service
 from vantage3d.settings import Settings
@@ -32,10 +32,10 @@ def serve(settings: Settings, create_app: AppFactory) -> None:
     """Warm up, listen, and on SIGTERM or SIGINT finish what was accepted."""
     logs.configure(settings.log_level)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", str(settings.threads))  # or each child would take every core
+    sandbox.start_early()
     tune_malloc()
     calm_collector()
     with Grounder(settings) as grounder, closing(Service(grounder)) as service:
-        grounder.runtime.start_workers()
         server = create_server(service, create_app)
         for number in (signal.SIGTERM, signal.SIGINT):
             # uvicorn takes these over while it runs, and raises them again afterwards: a clean stop must exit with 0.
@@ -43,6 +43,7 @@ def serve(settings: Settings, create_app: AppFactory) -> None:
         with _listen(settings) as listener:
             host = f"[{settings.host}]" if ":" in settings.host else settings.host
             log.info("Serving on http://%s:%d", host, listener.getsockname()[1])
+            grounder.runtime.start_workers()
             server.run([listener])
 
 

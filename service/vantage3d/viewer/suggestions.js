@@ -5,7 +5,7 @@ const FOR_DEMO = [
   "facing the bed, the nightstand on the left",
   "the lamp",
   "put the plant on the desk",
-  "all the pictures",
+  "all the nightstands",
   "the piano",
 ];
 

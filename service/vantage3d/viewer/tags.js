@@ -3,6 +3,8 @@
 import { element } from "./dom.js";
 
 const GAP = 5;
+/** The caption and its controls lie over this much of the top. */
+const HEADROOM = 44;
 const MOST = 150;
 /** These give way. The others step aside. */
 const MINOR = ["object", "rival", "speaker"];
@@ -43,8 +45,8 @@ export class Tags {
         other.left < left + width &&
         top < other.top + other.height &&
         other.top < top + height;
-      const tops = (MINOR.includes(kind) ? [0] : [0, -1, 1, -2]).map((step) => usual + step * (height + 1));
-      const top = tops.find((each) => !taken.some(covers(each)));
+      const tops = (MINOR.includes(kind) ? [0] : [0, -1, 1, -2, 2, 3, 4]).map((step) => Math.max(usual, HEADROOM) + step * (height + 1));
+      const top = tops.find((each) => each >= HEADROOM && !taken.some(covers(each)));
       const isShown = Math.max(Math.abs(x), Math.abs(y), Math.abs(z)) < 1 && top !== undefined;
       node.style.visibility = isShown ? "visible" : "hidden";
       node.style.transform = `translate(${Math.round(left)}px, ${Math.round(top ?? usual)}px)`;

@@ -119,7 +119,7 @@ def test_accented_greek_and_cyrillic_letters_each_have_their_own_shape():
 def test_a_picture_shows_each_role_and_on_request_every_object(grounder, scan):
     scene = grounder.add_scene(scan)
     stored = grounder.scenes.get(scene.scene_id).scene
-    answers = [grounder.ground(scene, text) for text in ("move the lamp nearest the window to the desk", "the bed")]
+    answers = [grounder.ground(scene, text) for text in ("take the lamp by the window over to the desk", "the bed")]
 
     def pixels(answer, color, **options):
         sheet = np.array(draw_answers(stored, [answer], **options), dtype=int)

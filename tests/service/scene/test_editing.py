@@ -128,7 +128,7 @@ def test_a_scans_points_follow_their_objects_through_edits(grounder, demo):
 
 
 def test_a_reserve_object_is_listed_once_it_is_named(grounder, demo):
-    reserve = grounder.scenes.get(demo.scene_id).scene.objects[len(demo.objects)]
+    reserve = grounder.scenes.get(demo.scene_id).scene.objects_at([len(demo.objects)])[0]
     scene = grounder.edit_scene(demo, update=[{"id": reserve.id, "label": "harp"}])
     assert (scene.objects[:-1], scene.objects[-1].id) == (demo.objects, reserve.id)
     assert len(points_of(grounder, scene, reserve.id)) == len(points_of(grounder, demo, reserve.id))

@@ -76,9 +76,9 @@ def test_the_demo_room_lists_each_piece_of_furniture_once(grounder, scan):
 
 def test_a_reserve_object_is_not_listed_and_yet_has_an_id_and_points(grounder, plain):
     scene = grounder.scenes.get(plain.scene_id).scene
-    reserve = scene.objects[len(plain.objects) :]
+    reserve = scene.objects_at(range(len(plain.objects), len(scene.ids)))
     assert reserve and scene.listed == plain.objects
-    assert [one.id for one in scene.objects] == list(range(len(scene.objects)))
+    assert [one.id for one in plain.objects + reserve] == list(range(len(scene.ids)))
     for one in reserve:
         points = read_cloud(grounder.scene_points(plain.scene_id, one.id)).points
         assert len(points) == (scene.points.reserve[:, 1] == one.id).sum() > 0
@@ -86,7 +86,8 @@ def test_a_reserve_object_is_not_listed_and_yet_has_an_id_and_points(grounder, p
 
 
 def test_a_sentence_may_choose_from_the_reserve(grounder, plain):
-    reserve = grounder.scenes.get(plain.scene_id).scene.objects[len(plain.objects) :]
+    scene = grounder.scenes.get(plain.scene_id).scene
+    reserve = scene.objects_at(range(len(plain.objects), len(scene.ids)))
     wanted = max(reserve, key=lambda one: one.confidence)
     answer = grounder.ground(plain, f"the {wanted.label}", exclude=[one.id for one in plain.objects])
     assert (answer.label, answer.objects_in_scene) == (wanted.label, len(plain.objects))

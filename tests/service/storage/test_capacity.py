@@ -49,7 +49,7 @@ def test_one_shot_uploads_crowd_out_no_stored_scene(open_store, scene, count, di
     left_over = [add(store, scene, f"scan{number % distinct}", is_left_over=True) for number in range(count)]
     other = open_store()
     assert other.get(kept).scene.key == "kept"
-    assert other.get(left_over[-1]).scene.objects == scene.objects
+    assert other.get(left_over[-1]).scene.listed == scene.listed
     assert store.work_lookups["miss"] == 1 + distinct
     assert store.held.size <= MEGABYTES * 2**20
     if distinct == 1:

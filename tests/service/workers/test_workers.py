@@ -25,6 +25,7 @@ def pair(tmp_path_factory):
         httpx2.Client(base_url=server.url, timeout=120) as server.http,
     ):
         server.store = store
+        wait_until(lambda: metric(server, "worker_processes") == 2, 120)
         yield server
 
 

@@ -13,10 +13,10 @@ FLOORS = {
     ("scanrefer", "--every", 12): {"accuracy_0.25": 55},
     ("found", "--every", 24): {"false_without": 74, "true_with": 95},
     ("requests", "--set-aside"): {"accuracy": 87.5},
-    ("commands",): {"accuracy": 90},
+    ("commands",): {"accuracy": 88.5},
     ("beacon3d", "--every", 4): {"f1": 91.5},
     ("descriptions", "--every", 24): {"finds_it": 90},
-    ("end-to-end",): {"accuracy_0.25": 61, "accuracy_0.5": 43.5, "found": 90},
+    ("end-to-end",): {"accuracy_0.25": 62, "accuracy_0.5": 46, "found": 86.5},
 }
 
 

@@ -213,7 +213,7 @@ def detector(
     data: OptionalData = None,
     rooms: Annotated[list[Path] | None, typer.Option(help="A folder of generated rooms. May be repeated.")] = None,
     runs: Runs = RUNS,
-    config: Annotated[Literal["compact", "large"], typer.Option(help="large, as shipped, wants a GPU.")] = "compact",
+    config: Annotated[Literal["compact", "large"], typer.Option(help="large needs a GPU, and is untried.")] = "compact",
     cache: Annotated[Path | None, typer.Option(help="Where scans are kept as patches; by default in RUNS.")] = None,
     steps: OwnSteps = None,
     seed: OwnSeed = None,

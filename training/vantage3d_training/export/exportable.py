@@ -9,12 +9,15 @@ import torch
 from torch import Tensor, nn
 
 from vantage3d.errors import ModelStoreError
+from vantage3d.geometry.arrays import Floats
 from vantage3d.inference.manifest import TensorSpec
 from vantage3d.inference.sessions import Network
 
 Tensors = Mapping[str, Tensor]
 
 _TOLERANCE = 2e-3
+_ROUNDING = 0.15
+"""Of an output's mean size. The examples are noise, on which a network is less sure than on real inputs."""
 
 
 class _ByPosition(nn.Module):
@@ -40,6 +43,7 @@ class Exportable:
     input_axes: Mapping[str, Sequence[str]]
     """The names of each input's leading axes, up to the last one that may be free."""
     output_axes: Mapping[str, Sequence[str]]
+    has_integer_products: bool = False
 
     @property
     def inputs(self) -> dict[str, TensorSpec]:
@@ -53,14 +57,12 @@ class Exportable:
         """A module of plain tensors in the order of the signature, and the arguments to trace it with."""
         return _ByPosition(self).eval(), tuple(self.examples[0].values())
 
-    def check(self, exported: Network, form: str) -> None:
+    def check(self, exported: Network, form: str, *, is_rounded: bool = False) -> None:
         """Raise unless the exported network gives PyTorch's outputs on every example that was not traced."""
         for example, expected in zip(self.examples[1:], self._expected[1:], strict=True):
             got = exported({name: tensor.numpy() for name, tensor in example.items()})
             for name, tensor in expected.items():
-                if got[name].shape != tensor.shape or not np.allclose(
-                    got[name], tensor.numpy(), _TOLERANCE, _TOLERANCE
-                ):
+                if got[name].shape != tensor.shape or not _agree(got[name], tensor.numpy(), is_rounded):
                     sizes = {key: list(value.shape) for key, value in example.items()}
                     raise ModelStoreError(f"Not exported: {form} output '{name}' differs from PyTorch's for {sizes}.")
 
@@ -69,6 +71,12 @@ class Exportable:
         self.network.eval()
         with torch.no_grad():
             return list(map(self.run, self.examples))
+
+
+def _agree(got: Floats, expected: Floats, is_rounded: bool) -> bool:
+    if is_rounded:
+        return bool(np.abs(got - expected).mean() <= _TOLERANCE + _ROUNDING * np.abs(expected).mean())
+    return bool(np.allclose(got, expected, _TOLERANCE, _TOLERANCE))
 
 
 def _signature(examples: Sequence[Tensors], axes: Mapping[str, Sequence[str]]) -> dict[str, TensorSpec]:

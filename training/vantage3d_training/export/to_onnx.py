@@ -15,6 +15,7 @@ from vantage3d.errors import InvalidInput
 from vantage3d.inference.sessions import Session
 from vantage3d.inference.store import Entry
 from vantage3d_training.export.exportable import Exportable
+from vantage3d_training.export.integers import with_integer_products
 
 
 def export_onnx(exportable: Exportable) -> bytes:
@@ -54,6 +55,9 @@ def export_onnx(exportable: Exportable) -> bytes:
         del part.metadata_props[:]
     content: bytes = model.SerializeToString()
     exportable.check(Session(content).run, "ONNX")
+    if exportable.has_integer_products:
+        content = with_integer_products(content)
+        exportable.check(Session(content).run, "ONNX", is_rounded=True)
     return content
 
 

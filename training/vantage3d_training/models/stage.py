@@ -35,6 +35,8 @@ class Stage:
     """For a config: inputs of several shapes."""
     is_quantized: bool = False
     """Whether its weights are stored in eight bits."""
+    has_integer_products: bool = False
+    """Whether ONNX also computes with them so."""
 
     @property
     def checkpoint(self) -> str:
@@ -74,9 +76,10 @@ class Stage:
     def exportables(self, network: Any) -> Networks:
         """It changes the network."""
         if self.is_quantized:
-            quantize(network)
+            quantize(network, for_integer_products=self.has_integer_products)
         axes = field_axes(self.inputs_type), field_axes(self.outputs_type)
-        return {NETWORK: Exportable(network, partial(self.run, network), self.examples(network.config), *axes)}
+        examples = self.examples(network.config)
+        return {NETWORK: Exportable(network, partial(self.run, network), examples, *axes, self.has_integer_products)}
 
     def _build(self, config: dict[str, Any]) -> nn.Module:
         return self.network_type(TypeAdapter(self.config_type).validate_python(config["network"]))

@@ -148,5 +148,6 @@ def _rebuilt(entry: Entry, store: ModelStore) -> Networks:
         featurizer = Featurizer.declared(lexicon, entry.manifest.inputs, entry.manifest.config, entry.read)
         networks = {NETWORK: registry.architecture_of(entry).exportable(registry.rebuild(entry), featurizer)}
     for filename, network in networks.items():
-        network.check(open_network(entry, filename), "ONNX")  # that every weight came back
+        # That every weight came back.
+        network.check(open_network(entry, filename), "ONNX", is_rounded=network.has_integer_products)
     return networks

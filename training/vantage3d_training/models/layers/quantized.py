@@ -1,4 +1,4 @@
-"""Weights that are stored in eight bits, with a scale for each row. They are computed with in float32."""
+"""Weights that are stored in eight bits, with a scale for each row."""
 
 import torch
 from torch import Tensor, nn
@@ -11,9 +11,9 @@ class Int8Rows(nn.Module):
     rows: Tensor
     scales: Tensor
 
-    def __init__(self, matrix: Tensor) -> None:
+    def __init__(self, matrix: Tensor, levels: int = 127) -> None:
         super().__init__()
-        scales = matrix.detach().abs().amax(dim=1, keepdim=True).clamp(min=1e-8) / 127
+        scales = matrix.detach().abs().amax(dim=1, keepdim=True).clamp(min=1e-8) / levels
         self.register_buffer("rows", (matrix.detach() / scales).round().to(torch.int8))
         self.register_buffer("scales", scales)
 
@@ -26,9 +26,9 @@ class Int8Rows(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, layer: nn.Linear, levels: int) -> None:
         super().__init__()
-        self.weight = Int8Rows(layer.weight)
+        self.weight = Int8Rows(layer.weight, levels)
         self.bias = layer.bias
 
     def forward(self, values: Tensor) -> Tensor:
@@ -53,12 +53,18 @@ class Int8Embedding(Int8Rows):
         return layer
 
 
-def quantize(network: nn.Module) -> None:
-    """Replace the large linear layers and embeddings, to store the network in a quarter of the space."""
+def quantize(network: nn.Module, *, for_integer_products: bool = False) -> None:
+    """Replace the large linear layers and embeddings, to store the network in a quarter of the space.
+
+    Integer products get seven bits: without VNNI, an x86 adds them by pairs in sixteen, which eight would overflow.
+    """
+    levels = 63 if for_integer_products else 127
     for parent in list(network.modules()):
         for name, layer in parent.named_children():
             if isinstance(layer, nn.Linear | nn.Embedding) and layer.weight.numel() >= _LEAST_WEIGHTS:
-                setattr(parent, name, Int8Linear(layer) if isinstance(layer, nn.Linear) else Int8Embedding(layer))
+                setattr(
+                    parent, name, Int8Linear(layer, levels) if isinstance(layer, nn.Linear) else Int8Embedding(layer)
+                )
 
 
 def dequantize(network: nn.Module) -> None:

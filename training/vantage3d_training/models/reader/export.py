@@ -42,4 +42,5 @@ READER = Stage(
     probabilities=_probabilities,
     examples=_examples,
     is_quantized=True,
+    has_integer_products=True,
 )

@@ -8,7 +8,7 @@ from vantage3d_training.models.reader.network import ReaderSize
 from vantage3d_training.samples.sentences import SentenceSampling
 
 _SCHEDULE = AdamSchedule(
-    steps=8000,
+    steps=9500,
     batch_size=40,
     rate=1.5e-3,
     other_rates=(("network.layers", 3e-4), ("network.embedding_norm", 3e-4), ("network.needs_by_words", 3e-4)),
