@@ -117,7 +117,7 @@ def _room_name(box: Box, story: int, sections: list[_Section], walls: Floats) ->
         return section.story != story, int(_crosses(place, way, walls).sum()), float(np.hypot(*way))
 
     label = min(sections, key=remoteness).label
-    return "other" if label == _UNIDENTIFIED else plain_name(label)
+    return "other" if label in (_UNIDENTIFIED, "") else plain_name(label)
 
 
 def _crosses(start: Floats, way: Floats, walls: Floats) -> Bools:

@@ -58,13 +58,21 @@ class Featurizer:
         return texts if has_llm or self.reads_rewrites else texts[:1]
 
     def __call__(
-        self, objects: ObjectFeatures, texts: Sequence[str], pose: Pose | None = None, points: PointSets | None = None
+        self,
+        objects: ObjectFeatures,
+        texts: Sequence[str],
+        pose: Pose | None = None,
+        points: PointSets | None = None,
+        floor: float = 0,
     ) -> Inputs:
-        """The inputs for texts whose first is the utterance. A pose, in the room frame, adds a last object."""
+        """The inputs for texts whose first is the utterance. A pose, in the room frame, adds a last object.
+
+        `floor` is the height of the speaker's storey, in the room's own axes.
+        """
         objects = _as_called(objects, texts[0])
         view = np.zeros(4, dtype=np.float32)
         if pose is not None:
-            objects = objects.joined(_speaker(objects, pose))
+            objects = objects.joined(_speaker(objects, pose, floor))
             if not sets_own_view(texts[0]):
                 inside = objects.axes.pose_in(pose)
                 view[:] = inside.x, inside.y, inside.heading % (2 * np.pi), 1
@@ -105,12 +113,13 @@ def _as_called(objects: ObjectFeatures, utterance: str) -> ObjectFeatures:
     return replace(objects, names=tuple(shorter.get(name, name) for name in objects.names)) if shorter else objects
 
 
-def _speaker(objects: ObjectFeatures, pose: Pose) -> ObjectTable:
+def _speaker(objects: ObjectFeatures, pose: Pose, floor: float) -> ObjectTable:
     return ObjectTable(
-        centers=np.array([[pose.x, pose.y, objects.axes.origin[2] + _SPEAKER_SIZE[2] / 2]]),
+        centers=np.array([[pose.x, pose.y, objects.axes.origin[2] + floor + _SPEAKER_SIZE[2] / 2]]),
         sizes=np.array([_SPEAKER_SIZE]),
         yaws=np.array([objects.axes.heading]),
         colors=np.full((1, 3), np.nan),
         labels=(((SPEAKER, 1.0),),),
         is_context=np.array([True]),
+        floors=np.array([floor]),
     )

@@ -47,9 +47,8 @@ def resolve(index: SceneIndex, parse: Parse, pose: Pose | None, is_allowed: Bool
     """`pose` is in the room frame."""
     speaker = None
     if pose is not None:
-        axes = index.objects.axes
-        inside = axes.pose_in(pose)
-        storey = index.layout.storey_at(None if pose.z is None else pose.z - axes.origin[2])
+        inside = index.objects.axes.pose_in(pose)
+        storey = index.storey_of(pose)
         speaker = Viewer(
             np.array([inside.x, inside.y]), np.array([np.cos(inside.heading), np.sin(inside.heading)]), storey
         )

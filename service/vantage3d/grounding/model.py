@@ -95,12 +95,16 @@ class GroundingModel:
             resolution = resolve(room.index, parse, question.pose, is_allowed)
             rows = by_meaning(resolution, room.index, named, is_allowed)
         objects = room.objects.take(rows).with_context(~is_allowed[rows])
+        floor = 0.0
+        if question.pose is not None and room.index is not None and (storey := room.index.storey_of(question.pose)):
+            floor = float(room.index.layout.floors[storey])
         inputs = {
             each: each(
                 objects,
                 each.worth_reading(question.texts, question.has_llm),
                 question.pose,
                 self._points(room, each, rows),
+                floor,
             )
             for each in featurizers
         }

@@ -26,7 +26,8 @@ from vantage3d.schemas.values import ObjectId, Rows, Sent, Triple, Units, Up, pl
 from vantage3d.settings import variable
 
 ObjectIds = Annotated[list[ObjectId], Field(fail_fast=True, max_length=10_000), BeforeValidator(plain)]
-Utterance = Annotated[str, Field(strict=True, min_length=1, max_length=4000)]
+_LONGEST_UTTERANCE = 4000
+Utterance = Annotated[str, Field(strict=True, min_length=1, max_length=_LONGEST_UTTERANCE)]
 
 MAX_UTTERANCES = 1000
 
@@ -171,10 +172,15 @@ class BatchRequest(QuestionRequest):
         except ValidationError as error:
             raise InvalidInput(describe_fault({**error.errors()[0], "loc": ("utterances", index)})) from None
 
-    def _check_scene(self) -> None:
-        super()._check_scene()
-        if len(self.utterances) > MAX_UTTERANCES:
-            raise TooLarge(f"{len(self.utterances):,} `utterances` are more than {MAX_UTTERANCES:,}.")
+    @field_validator("utterances", mode="before")
+    @classmethod
+    def _are_bounded(cls, given: object) -> object:
+        """Of one that will be refused, only enough is kept to refuse it: a child process sends them to the server."""
+        if not isinstance(given, list):
+            return given
+        if len(given) > MAX_UTTERANCES:
+            raise TooLarge(f"{len(given):,} `utterances` are more than {MAX_UTTERANCES:,}.")
+        return [each[: _LONGEST_UTTERANCE + 1] if isinstance(each, str) else None for each in given]
 
 
 class EditRequest(Request):

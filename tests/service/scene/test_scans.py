@@ -54,7 +54,9 @@ def test_a_sentence_or_the_speakers_place_picks_the_storey(grounder, building):
     assert upstairs.viewpoint.position[2] == pytest.approx(4.6, abs=0.1)
     for height in 1.5, 4.5:
         viewpoint = {"position": (0, 0, height), "direction": (0, 1, 0)}
-        assert 0 < height - grounder.ground(building, "the desk closest to me", viewpoint=viewpoint).box.center[2] < 1.5
+        for text in "the desk closest to me", "the nearest bed":
+            answer = grounder.ground(building, text, viewpoint=viewpoint)
+            assert answer.status == "found" and 0 < height - answer.box.center[2] < 1.5
     assert grounder.ground(building, "the bed").status == "ambiguous"
 
 

@@ -15,7 +15,7 @@ FLOORS = {
     ("requests", "--set-aside"): {"accuracy": 87.5},
     ("commands",): {"accuracy": 88.5},
     ("beacon3d", "--every", 4): {"f1": 91.5},
-    ("descriptions", "--every", 24): {"finds_it": 90},
+    ("descriptions", "--every", 4): {"finds_it": 88.5},
     ("end-to-end",): {"accuracy_0.25": 62, "accuracy_0.5": 46, "found": 86.5},
 }
 

@@ -6,8 +6,11 @@ from torch import nn
 from vantage3d import Grounder
 from vantage3d.demo import DEMO_ROOM
 from vantage3d.errors import InvalidInput, ModelStoreError
+from vantage3d.inference.padding import run_padded
+from vantage3d.inference.sessions import NETWORK, open_network
 from vantage3d.inference.store import ModelStore
 from vantage3d.inference.torchscript import ScriptSession
+from vantage3d.language.tokens import PieceTokenizer, split_sentence
 from vantage3d_training.export.exportable import Exportable
 from vantage3d_training.export.forms import network_files
 
@@ -61,7 +64,7 @@ def test_torchscript_gives_the_answers_of_onnx_from_raw_points(grounder, offline
                     each.ground(scene, "the nightstand on the left", model=model) for each in (grounder, scripted)
                 )
                 assert (one.object_id, one.label) == (other.object_id, other.label)
-                assert one.confidence == pytest.approx(other.confidence, abs=1e-3)
+                assert one.confidence == pytest.approx(other.confidence, abs=0.02)  # ONNX's reader rounds
                 assert one.box.center == pytest.approx(other.box.center, abs=1e-3)
 
 
@@ -79,3 +82,14 @@ def test_the_shipped_store_is_small_and_says_how_it_was_made():
         assert manifest.licence == "non-commercial research"
         assert manifest.command.startswith("vantage3d ")
         assert "nr3d/accuracy" in manifest.accuracy
+
+
+def test_the_readers_integer_products_do_not_depend_on_the_batch():
+    entry = ModelStore.shipped().entry("reader")
+    assert b"QuantizeLinear" in entry.read(NETWORK)
+    network, tokenizer = open_network(entry), PieceTokenizer(entry.read("tokenizer.json"))
+    said = "the mug", "facing the window, it is the second chair from the left, by the lamp", "put it on the desk"
+    inputs = [tokenizer(split_sentence(text)) for text in said]
+    for one, together in zip(inputs, run_padded(network, inputs), strict=True):
+        (alone,) = run_padded(network, [one])
+        np.testing.assert_allclose(together["relations"][: len(one.word_mask)], alone["relations"], atol=1e-5)

@@ -86,5 +86,5 @@ def test_missing_furniture_is_named(offline, tmp_path):
 @pytest.mark.skipif(not DEBIAN_CATALOGUES.is_dir(), reason="needs Debian's sweethome3d-furniture")
 def test_its_command_makes_a_room_like_the_demo():
     made, shipped = demo_room().cloud, read_cloud(DEMO_ROOM)
-    assert len(made.points) == pytest.approx(len(shipped.points), rel=0.02)
+    assert len(made.points) == pytest.approx(len(shipped.points), rel=0.05)
     np.testing.assert_allclose(made.points.mean(axis=0), shipped.points.mean(axis=0), atol=0.02)

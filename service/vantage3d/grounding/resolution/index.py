@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from scipy.special import softmax
 
 from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.pose import Pose
 from vantage3d.grounding.resolution.colors import Palette
 from vantage3d.grounding.resolution.layout import Layout
 from vantage3d.grounding.resolution.pairs import Pairs
@@ -73,6 +74,10 @@ class SceneIndex:
     @property
     def has_rooms(self) -> bool:
         return bool(self.room_names[0])
+
+    def storey_of(self, pose: Pose) -> int:
+        """`pose` is in the room frame."""
+        return self.layout.storey_at(None if pose.z is None else pose.z - self.objects.axes.origin[2])
 
     def kind(self, noun: str) -> Floats:
         """`(2, n)` that each object would do for one who asks by this noun, and that it is just that."""
