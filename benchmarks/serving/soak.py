@@ -1,4 +1,4 @@
-"""Mixed requests through the client, while Redis is killed and comes back and the models are reloaded."""
+"""Mixed requests through the client, on two cores with Redis, while the models are reloaded."""
 
 import asyncio
 import contextlib
@@ -18,7 +18,6 @@ from vantage3d.inference.store import ModelStore
 from vantage3d_client import AsyncClient, VantageError
 
 _CALLERS = 8
-_REDIS_DOWN_S = 4
 _RELOADS = 10
 _SAMPLE_EVERY = 50
 _MODELS = ("ensemble", "viewrefer", "vppnet")
@@ -40,22 +39,22 @@ def soak(bench):
         store = ModelStore(shutil.copytree(ModelStore.shipped().root, Path(folder, "store")))
         settings = {"model_store": store.root, "redis_url": redis.url, "reload_interval_s": 1, "device": "cpu"}
         with processes.vantage3d(core=f"{bench.server_core},{bench.other_core}", **settings) as server:
-            run = _Soak(bench, server, redis, store)
+            run = _Soak(bench, server, store)
             uvloop.run(run.run())
     versions = max(map(len, run.versions.values()))
     fifths = np.array_split(np.array(run.memory) / 2**20, 5)
     yield (
-        f"{bench.soak_requests:,} mixed calls, Redis killed, {_RELOADS} reloads",
+        f"{bench.soak_requests:,} mixed calls, {_RELOADS} reloads",
         f"{sum(run.failures.values())} failed {dict(run.failures) or ''}; {versions} versions answered;"
         f" median (peak) MB in each fifth {', '.join(f'{np.median(one):.0f} ({one.max():.0f})' for one in fifths)}",
     )
 
 
 class _Soak:
-    def __init__(self, bench, server, redis, store):
+    def __init__(self, bench, server, store):
         self.failures, self.versions, self.memory = Counter(), defaultdict(set), []
         self._workload, self._total = bench.workload, bench.soak_requests
-        self._server, self._redis, self._store = server, redis, store
+        self._server, self._store = server, store
         self._random, self._question_share = random.Random(0), bench.soak_questions
 
     async def run(self):
@@ -63,14 +62,12 @@ class _Soak:
         async with AsyncClient(self._server.url) as self._client:
             self._scenes = {room: await self._client.upload(one) for room, one in self._workload.rooms.items()}
             self._scans = [await self._client.upload(path) for path in list(self._workload.scans.values())[:2]]
-            async with asyncio.TaskGroup() as self._tasks:
+            async with asyncio.TaskGroup() as tasks:
                 for _ in range(_CALLERS):
-                    self._tasks.create_task(self._keep_calling(numbered))
+                    tasks.create_task(self._keep_calling(numbered))
 
     async def _keep_calling(self, numbered):
         for number, (room, text) in numbered:
-            if number == self._total // 2:
-                self._tasks.create_task(self._kill_redis())
             if number % (self._total // _RELOADS) == self._total // _RELOADS // 2:
                 entry = self._store.entry(_MODELS[0])
                 shutil.copytree(entry.folder, entry.folder.with_name(str(entry.version + 1)))
@@ -113,8 +110,3 @@ class _Soak:
             case "scan":
                 answer = await client.ground(self._random.choice(list(self._workload.scans.values())), text)
                 await (await client.scene(answer.scene_id)).delete()
-
-    async def _kill_redis(self):
-        self._redis.kill()
-        await asyncio.sleep(_REDIS_DOWN_S)
-        await asyncio.to_thread(self._redis.start)

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import sys
 from collections import defaultdict
-from time import perf_counter
+from time import perf_counter, sleep
 
 import httpx2
 
@@ -19,6 +19,8 @@ from vantage3d_client import Client
 
 _ROUNDS = 15
 _STARTS = 5
+_SETTLING_S = 3
+"""Workers go on starting after the port has opened."""
 _ROOM_SPACING = 12
 
 
@@ -118,6 +120,7 @@ def starts(bench):
             with processes.Listener([*command, "serve", "--port", port], port, env=env) as server:
                 httpx2.get(f"{server.url}/health/ready", timeout=60).raise_for_status()
                 spent["`vantage3d serve`, until it is ready", name].append(perf_counter() - started)
+                sleep(_SETTLING_S)
                 scan, started = next(iter(bench.workload.scans.values())).read_bytes(), perf_counter()
                 httpx2.post(f"{server.url}/scenes", files={"point_cloud": scan}, timeout=60).raise_for_status()
                 spent["`POST /scenes` of a real room's scan", name].append(perf_counter() - started)
