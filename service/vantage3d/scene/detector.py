@@ -25,7 +25,7 @@ from vantage3d.scene.table import STRUCTURE, Guesses, ObjectTable
 
 FEATURES_VERSION = 1
 """Raised whenever patches or proposals change so that older weights would misread them."""
-_CUTS = ((0.6, VIEWS[:2]), (1.6, VIEWS[2:]))
+_CUTS = ((0.3, VIEWS[1:2]), (0.6, VIEWS[2:3]), (1.0, VIEWS[3:]))
 """The coarseness of each cut into patches, and the views in which it is read."""
 _LEAST_KEPT, _LEAST_LISTED = 0.03, 0.1
 """Confidences. Between them an object is kept in reserve."""

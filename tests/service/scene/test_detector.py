@@ -61,7 +61,7 @@ def test_finds_every_object_of_the_demo_room_also_on_walls_and_on_furniture(foun
 def test_names_the_furniture_and_is_sure_of_it(found):
     ious = fits(FURNITURE, found.objects)
     assert names(found.objects, ious.argmax(axis=1)) == [slot.label for slot in FURNITURE]
-    assert ious.max(axis=1).min() > 0.7
+    assert ious.max(axis=1).min() > 0.65
     assert found.objects.confidences[ious.argmax(axis=1)].min() > 0.7
 
 

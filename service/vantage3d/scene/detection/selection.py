@@ -10,14 +10,16 @@ from vantage3d.geometry.upright import aligned_iou
 from vantage3d.scene.detection.candidates import Candidates
 from vantage3d.scene.detection.proposals import Proposals
 
-_SAME_BOX = 0.3
+_SAME_BOX = 0.25
 """The IoU above which two boxes are taken for one object."""
 _NESTED_COST = 0.2
 _ALIKE_COST = 0.5
 _VOTE_POWER = 4
 """Of its score, in the say that a box has in the mean of those for one object."""
 _MOSTLY = 0.6
-_ALIKE = 0.7
+_OVERLAPPING, _FAR_LESS_SURE = 0.15, 0.5
+"""An IoU, and a share of the better score."""
+_ALIKE = 0.9
 """The Bhattacharyya coefficient of two names' probabilities."""
 
 
@@ -58,7 +60,9 @@ def select(candidates: Candidates, least_kept: float, least_listed: float) -> Se
         shared = weighted[:, pieces].sum(axis=1)
         nested, alike = shared / np.minimum(areas, areas[best]), roots @ roots[best]
         if not is_reserve:
-            is_second |= (nested > _MOSTLY) & ((alike > _ALIKE) | (shared > _MOSTLY * np.maximum(areas, areas[best])))
+            is_an_echo = (ious > _OVERLAPPING) & (scores < _FAR_LESS_SURE * scores[best])
+            is_second |= ((nested > _MOSTLY) | is_an_echo) & (alike > _ALIKE)
+            is_second |= shared > _MOSTLY * np.maximum(areas, areas[best])
         scores = scores * (1 - nested * (_NESTED_COST + (1 - _NESTED_COST) * _ALIKE_COST * alike))
         scores[same] = 0
     score, reserve, lows, highs, named = np.hsplit(np.reshape(readings, (-1, 8 + labels.shape[1])), [1, 2, 5, 8])
