@@ -1,5 +1,6 @@
 """What else a user waits for, small and large, through each interface. Each function yields rows of the table."""
 
+import compileall
 import json
 import os
 import random
@@ -7,10 +8,12 @@ import statistics
 import subprocess
 import sys
 from collections import defaultdict
+from pathlib import Path
 from time import perf_counter, sleep
 
 import httpx2
 
+import vantage3d
 from benchmarks.serving.systems import released
 from tests.support import processes
 from vantage3d import Grounder
@@ -108,6 +111,7 @@ def questions(bench):
 def starts(bench):
     """Medians, on both cores, by turns with 0.1.0."""
     both, spent = f"{bench.server_core},{bench.other_core}", defaultdict(list)
+    compileall.compile_dir(Path(vantage3d.__file__).parent, quiet=1)  # as installing has done for 0.1.0
     for _ in range(_STARTS):
         for name, env in ("this", {}), ("0.1.0", released()):
             command = ["taskset", "-c", both, sys.executable, "-m", "vantage3d"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
@@ -57,7 +58,7 @@ class Answerer:
         prepared = {}
         for index, ask in enumerate(asks):
             try:
-                prepared[index] = self.pending(ask, lambda: source_of(index))  # noqa: B023
+                prepared[index] = self.pending(ask, partial(source_of, index))
             except Exception as error:
                 results[index] = error
         if prepared:

@@ -100,6 +100,7 @@ def ground(
         "top_k": top_k,
         "exclude": exclude,
     }
+    changes = _edits(edits) if edits else None
     _check_outputs(image, export, len(utterances), [Path(given) for given in (scan, objects, edits) if given])
 
     from vantage3d import terminal
@@ -116,12 +117,14 @@ def ground(
     with grounder:
         with terminal.progress(f"Reading {scan} and finding its objects"):
             stored = grounder.add_scene(**scene)
-            if edits:
-                stored = grounder.edit_scene(stored, **_edits(edits))
+            if changes is not None:
+                stored = grounder.edit_scene(stored, **changes)
         kept = grounder.scenes.get(stored.scene_id).scene
-        about = {"scene_id": stored.scene_id} if edits or kept.points else scene
-        first = grounder.ground(None, utterances[0], **about, **question)
-        answers = [first, *grounder.ground_many({**about, **question, "utterance": text} for text in utterances[1:])]
+        question["scene_id"] = stored.scene_id
+        first = grounder.ground(None, utterances[0], **question)
+        answers = [first, *grounder.ground_many({**question, "utterance": text} for text in utterances[1:])]
+        if not (edits or kept.points):  # as POST /ground answers
+            answers = [answer.model_copy(update={"scene_id": None}) for answer in answers]
         if as_json:
             sys.stdout.buffer.write("".join(answer.model_dump_json() + "\n" for answer in answers).encode())
         else:

@@ -183,14 +183,17 @@ class Grounder:
 
     def pending(self, fields: Mapping[str, Any]) -> PendingAnswer:
         """The fields of `POST /ground`, as a question that is ready for its model."""
-        job = run_inline(self._job(self._parse(request_fields(None, fields)), INLINE, Stopwatch()))
+        job, _ = self._timed_job(fields)
         return job.answerer.pending(job.ask, lambda: job.source)
+
+    def _timed_job(self, fields: Mapping[str, Any]) -> TimedJob:
+        stopwatch = Stopwatch()
+        return run_inline(self._job(self._parse(request_fields(None, fields)), INLINE, stopwatch)), stopwatch
 
     def _jobs_until_one_fails(self, requests: Iterable[Mapping[str, Any]]) -> Iterator[TimedJob | Exception]:
         for fields in requests:
-            stopwatch = Stopwatch()
             try:
-                yield run_inline(self._job(self._parse(request_fields(None, fields)), INLINE, stopwatch)), stopwatch
+                yield self._timed_job(fields)
             except Exception as error:
                 yield error
                 return

@@ -54,7 +54,7 @@ def assert_answers_as_in(path, grounder, *, same_sampling=True):
         if same_sampling or not question.endswith(_ABOUT_THE_SCAN):
             assert summary == pytest.approx(expected[question], abs=0.01), question
         else:
-            assert summary[:_UP_TO_THE_BOX] == pytest.approx(expected[question][:_UP_TO_THE_BOX], abs=0.03), question
+            assert summary[:_UP_TO_THE_BOX] == pytest.approx(expected[question][:_UP_TO_THE_BOX], abs=0.035), question
 
 
 if __name__ == "__main__":

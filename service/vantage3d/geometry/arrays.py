@@ -1,4 +1,4 @@
-"""Names for the array types that pass between modules, and two quick operations on short arrays."""
+"""Names for the array types that pass between modules, and quick operations on short arrays."""
 
 from typing import Any
 
@@ -11,9 +11,14 @@ Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 
 
+def greatest(values: Floats) -> float:
+    """Of one axis. For the few values of a question, `max` takes several times as long."""
+    return float(values[values.argmax()])
+
+
 def softmax(logits: Floats) -> Floats:
-    """Of one axis. For the few values of a question, SciPy's takes several times as long."""
-    weights = np.exp(logits - logits.max())
+    """Likewise, for SciPy's."""
+    weights = np.exp(logits - greatest(logits))
     return np.asarray(weights / weights.sum())
 
 

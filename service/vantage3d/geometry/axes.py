@@ -1,5 +1,6 @@
 """The axes that a room itself defines, so that a turned or moved room gives the same numbers."""
 
+import cmath
 from dataclasses import dataclass
 from typing import Self
 
@@ -66,13 +67,13 @@ class RoomAxes:
 
     def pose_in(self, pose: Pose) -> Pose:
         """A room-frame pose in these axes."""
-        x, y = self.points_in(np.array([pose.x, pose.y]))
-        return Pose(float(x), float(y), pose.heading - self.heading)
+        place = (complex(pose.x, pose.y) - complex(*self.origin[:2])) * cmath.rect(1, -self.heading)
+        return Pose(place.real, place.imag, pose.heading - self.heading)
 
     def pose_out(self, pose: Pose) -> Pose:
         """A pose in these axes, in the room frame."""
-        x, y = turn(np.array([pose.x, pose.y]), self.heading) + self.origin[:2]
-        return Pose(float(x), float(y), pose.heading + self.heading)
+        place = complex(pose.x, pose.y) * cmath.rect(1, self.heading) + complex(*self.origin[:2])
+        return Pose(place.real, place.imag, pose.heading + self.heading)
 
     def boxes_in(self, centers: Floats, sizes: Floats, yaws: Floats) -> Floats:
         """`(n, 6)` the centre and size of each box's hull in these axes."""

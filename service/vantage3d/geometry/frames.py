@@ -36,6 +36,12 @@ _WIDEST_SCENE = 1e5
 """Metres. The models' single precision is lost, and then overflows, in a wider one."""
 
 
+def levelled(direction: Floats, up: Floats) -> Floats:
+    """The nearest unit vector at right angles to the unit vector `up`."""
+    level = direction - (direction @ up) * up
+    return np.asarray(level / np.linalg.norm(level))
+
+
 @dataclass(frozen=True)
 class FrameOptions:
     """What the caller says of their frame. What is left on `auto` is found from the scene."""
@@ -83,9 +89,8 @@ class Frame:
     @classmethod
     def from_directions(cls, *, up: ArrayLike, x: ArrayLike, metres_per_unit: float, handedness: Handedness) -> Self:
         """The frame at the caller's origin whose z is the unit vector `up` and whose x is `x`, made level."""
-        z_axis, x_axis = np.asarray(up, dtype=np.float64), np.asarray(x, dtype=np.float64)
-        x_axis = x_axis - (x_axis @ z_axis) * z_axis
-        x_axis /= np.linalg.norm(x_axis)
+        z_axis = np.asarray(up, dtype=np.float64)
+        x_axis = levelled(np.asarray(x, dtype=np.float64), z_axis)
         y_axis = np.cross(z_axis, x_axis) * (1 if handedness == "right" else -1)
         axes = as_vector(x_axis + 0.0), as_vector(y_axis + 0.0), as_vector(z_axis + 0.0)
         return cls(axes, metres_per_unit=metres_per_unit)
@@ -119,8 +124,8 @@ class Frame:
 
     def headings_to_caller(self, headings: ArrayLike) -> Floats:
         """The level unit vectors at `headings`, in radians counter-clockwise from the room's +x."""
-        directions = np.stack([np.cos(headings), np.sin(headings), np.zeros_like(headings)], axis=-1)
-        return self.directions_to_caller(directions.round(15)) + 0.0  # so that a right angle is exact
+        level = np.exp(np.multiply(headings, 1j))[..., None].view(np.float64).round(15)  # a right angle is exact
+        return np.asarray(level @ np.array(self.axes[:2]) + 0.0)
 
     def pose_to_room(self, position: Vector, direction: Vector) -> Pose:
         """A speaker's place and heading. A gaze of no length, or within a degree of vertical, has no left or right."""

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic_core import to_json
 
-from vantage3d.geometry.arrays import Ints
+from vantage3d.geometry.arrays import greatest
 from vantage3d.geometry.boxes import Vector, as_vector
 from vantage3d.geometry.pose import Pose
 from vantage3d.grounding.model import GroundingModel
@@ -102,9 +102,12 @@ class PendingAnswer:
         return Reply(untimed, answer.model.name, answer.found, answer.expanded_by, self.seconds)
 
     def _answer(self, prediction: Prediction) -> Answer:
-        candidates = self._candidates(prediction, prediction.ranked[: self.ask.top_k or TOP_K])
-        matches = zip(self._candidates(prediction, prediction.matches), prediction.descriptions, strict=True)
-        directions = self.scene.frame.headings_to_caller(prediction.view_headings).tolist()
+        best = prediction.ranked[: self.ask.top_k or TOP_K].tolist()
+        named = self._candidates(prediction, list({*best, *prediction.matches.tolist()}))
+        candidates = [named[row] for row in best]
+        matches = zip(map(named.__getitem__, prediction.matches.tolist()), prediction.descriptions, strict=True)
+        headings = [prediction.pose.heading, *prediction.view_headings.tolist()]
+        gaze, *directions = self.scene.frame.headings_to_caller(headings).tolist()
         views = zip(directions, prediction.view_scores.tolist(), strict=True)
         return Answer(
             **vars(candidates[0]),
@@ -113,7 +116,7 @@ class PendingAnswer:
             matches=[Match(**vars(candidate), description=description) for candidate, description in matches],
             mentions=self._mentions(prediction),
             message=prediction.message,
-            viewpoint=self._viewpoint(prediction),
+            viewpoint=self._viewpoint(prediction, gaze),
             view_scores=[ViewScore(direction=direction, score=score) for direction, score in views],
             candidates=candidates,
             expanded_texts=list(self.expansion.texts),
@@ -126,17 +129,19 @@ class PendingAnswer:
             timing_ms={},
         )
 
-    def _candidates(self, prediction: Prediction, rows: Ints) -> list[Candidate]:
+    def _candidates(self, prediction: Prediction, rows: list[int]) -> dict[int, Candidate]:
         scene = self.scene
-        objects = scene.objects_at(rows.tolist())
+        objects = scene.objects_at(rows)
         boxes = [chosen.box for chosen in objects]
         if (is_detected := scene.table.is_detected[rows]).any():
             refined = BoxInfo.from_boxes(scene.frame.boxes_to_caller(*prediction.table.take(rows).boxes))
             boxes = [new if is_ours else old for new, old, is_ours in zip(refined, boxes, is_detected, strict=True)]
-        return [
-            Candidate(object_id=chosen.id, label=chosen.label, confidence=confidence, box=box)
-            for chosen, confidence, box in zip(objects, prediction.confidences[rows].tolist(), boxes, strict=True)
-        ]
+        return {
+            row: Candidate(
+                object_id=chosen.id, label=chosen.label, confidence=prediction.confidences.item(row), box=box
+            )
+            for row, chosen, box in zip(rows, objects, boxes, strict=True)
+        }
 
     def _mentions(self, prediction: Prediction) -> list[MentionInfo]:
         return [
@@ -150,19 +155,18 @@ class PendingAnswer:
             for mention in prediction.mentions
         ]
 
-    def _viewpoint(self, prediction: Prediction) -> Viewpoint:
+    def _viewpoint(self, prediction: Prediction, direction: Vector) -> Viewpoint:
         given = self.ask.viewpoint if prediction.pose_given else None
         if given is None:
             pose = prediction.pose
             position = as_vector(self.scene.frame.points_to_caller((pose.x, pose.y, (pose.z or 0) + EYE_HEIGHT)))
-            direction = as_vector(self.scene.frame.headings_to_caller(pose.heading))
         else:
             position, gaze = given
             direction = as_vector(np.divide(gaze, np.hypot.reduce(gaze)))
         return Viewpoint(
             position=position,
             direction=direction,
-            confidence=float(prediction.view_scores.max()),
+            confidence=greatest(prediction.view_scores),
             source="predicted" if given is None else "given",
             view_dependent=prediction.view_dependent,
         )

@@ -3,16 +3,15 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Generic, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.grounding.ensemble import CombinedOutputs
 from vantage3d.grounding.evidence import FEATURES_VERSION, gather_evidence
 from vantage3d.grounding.question import Shortlisted
-from vantage3d.inference.padding import stack
+from vantage3d.inference.padding import run_padded
 from vantage3d.inference.sessions import Device, Network, open_network
 from vantage3d.inference.store import Entry
 
@@ -78,11 +77,9 @@ class Decider:
 
     def judge(self, questions: Sequence[Shortlisted], outputs: Sequence[CombinedOutputs]) -> list[Judgement]:
         evidence = [gather_evidence(*pair, self._unlisted) for pair in zip(questions, outputs, strict=True)]
-        arrays: dict[str, NDArray[Any]] = self._network(vars(stack([inputs for _, inputs in evidence])))
-        which, fits, present = (arrays[name].astype(float) for name in ("which", "fits", "present"))
-        return [
-            Judgement(
-                rows, DeciderOutputs(which[at, : len(rows)], fits[at, : len(rows)], present[at]), self._thresholds
-            )
-            for at, (rows, _) in enumerate(evidence)
-        ]
+        judged = run_padded(self._network, [inputs for _, inputs in evidence])
+        judgements = []
+        for (rows, _), own in zip(evidence, judged, strict=True):
+            which, fits = (own[name][: len(rows)].astype(float) for name in ("which", "fits"))
+            judgements.append(Judgement(rows, DeciderOutputs(which, fits, own["present"]), self._thresholds))
+        return judgements

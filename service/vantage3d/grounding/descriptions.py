@@ -41,9 +41,9 @@ class _Describer:
         self._index = index
         self._row = row
         self._name = spoken_label(index.labels[row])
-        links = index.kind(noun_of(self._name))[0]
-        links[row] = 0
-        self._rivals = np.flatnonzero((links > _RIVAL) & ~index.objects.table.is_context)
+        is_a_rival = (index.kind(noun_of(self._name))[0] > _RIVAL) & ~index.objects.table.is_context
+        is_a_rival[row] = False
+        self._rivals = is_a_rival.nonzero()[0]
 
     def phrase(self) -> str | None:
         for wording, constraint in islice(self._options(), _MOST_TRIES):
@@ -137,7 +137,7 @@ class _Describer:
     @cached_property
     def _landmarks(self) -> Ints:
         index = self._index
-        is_usable = (index.structure < 0.5) & (index.objects.probabilities.max(axis=1) > _SURE_LABEL)
+        is_usable = (index.structure < 0.5) & (index.sureness > _SURE_LABEL)
         is_usable[[self._row, *self._rivals]] = False
         return np.flatnonzero(is_usable)
 

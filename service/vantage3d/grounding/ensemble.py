@@ -55,7 +55,9 @@ def combine(
 
     def mean(name: str) -> Floats | None:
         given = [array for network in calibration.weights if (array := getattr(outputs[network], name)) is not None]
-        return np.asarray(sum(given) / len(given), dtype=float) if given else None
+        if len(given) < 2:
+            return given[0].astype(float) if given else None
+        return np.asarray(sum(given[1:], given[0]) / len(given), dtype=float)
 
     logits = sum(weight * outputs[network].objects[:objects] for network, weight in calibration.weights.items())
     probabilities = softmax(np.asarray(logits))

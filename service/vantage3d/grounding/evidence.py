@@ -1,5 +1,6 @@
 """The decider's inputs: what the reader, the geometry and the networks each make of every candidate."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
@@ -7,7 +8,7 @@ from typing import Annotated, Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.arrays import Floats, Ints, greatest
 from vantage3d.grounding.ensemble import CombinedOutputs
 from vantage3d.grounding.question import Shortlisted
 from vantage3d.grounding.resolution.index import SceneIndex
@@ -35,6 +36,7 @@ TERMS = (
     *(f"{family}_preference" for family in FAMILIES),
 )
 """Of each candidate, from 0 to 1. Each is a reason for it, and the decider weighs their logarithms."""
+_VERDICTS = slice(TERMS.index(f"{FAMILIES[0]}_truth"), len(TERMS))
 HINTS = (
     *("relative_link", "fits", "is_read", "sureness", "relevance"),
     *("other_target", "landmark", "structure", "chroma", "closeness"),
@@ -73,45 +75,36 @@ def gather_evidence(
     is_offered = ~shortlisted.objects.table.is_context
     read = shortlisted.rows[is_offered]
     fits = target.fits
-    best = np.argsort(-(fits + 0.01 * target.links), kind="stable")[:_MOST_CANDIDATES]
+    best = (-0.01 * target.links - fits).argsort(kind="stable")[:_MOST_CANDIDATES]
     rows = np.array(sorted({*read.tolist(), *target.rows[best[target.links[best] > 0]].tolist()}), dtype=int)
+    index = room.index
 
-    def spread(values: Floats, own_rows: Ints = target.rows, elsewhere: float = 0) -> Floats:
-        """Values of some of the room's objects, as those of the candidates."""
-        every = np.full((*values.shape[:-1], len(room.objects)), elsewhere, dtype=np.float32)
-        every[..., own_rows] = values
-        return every[..., rows]
-
-    links = target.naming.links[rows]
-    own_fits = spread(fits)
-    landmarks = [
-        spread(each.links, each.rows) for mention, each in resolution.mentions.items() if mention.role != "target"
-    ]
-    terms = [
-        links,
-        own_fits / max(fits.max(), 1e-9),
-        spread(outputs.probabilities[is_offered], read),
-        spread(target.is_same),
-        *spread(np.concatenate([target.truths, target.preferences]), elsewhere=1),
-    ]
-    hints = [
-        links / max(target.links.max(), 1e-3),
-        own_fits,
-        spread(np.ones(len(read)), read),
-        room.objects.probabilities[rows].max(axis=1),
-        shortlisted.relevance[rows],
-        resolution.other_targets[rows],
-        np.max([np.zeros(len(rows)), *landmarks], axis=0),
-        room.index.structure[rows],
-        room.index.chromas[rows],
-        _closeness(resolution, room.index, rows),
-        room.index.starkness[rows],
-        room.index.akin(target.naming.noun)[rows],
-    ]
-    values = [*_sentence(shortlisted, resolution, outputs, fits), *_looseness(room.index, resolution, unlisted)]
-    sentence = np.array(values, dtype=np.float32)
-    by_term, by_hint = (np.array(each, dtype=np.float32).T for each in (terms, hints))
-    return rows, DeciderInputs(by_term, by_hint, np.ones(len(rows), dtype=bool), sentence)
+    every = np.zeros((len(TERMS) + len(HINTS), len(index)), dtype=np.float32)
+    of = dict(zip(TERMS + HINTS, every, strict=True))
+    every[_VERDICTS] = 1
+    every[_VERDICTS, target.rows] = target.verdicts.reshape(-1, len(fits))
+    of["link"][:] = target.naming.links
+    of["relative_link"][:] = target.naming.links / max(greatest(target.links), 1e-3)
+    of["fits"][target.rows] = fits
+    of["fit"][target.rows] = fits / max(greatest(fits), 1e-9)
+    of["same"][target.rows] = target.is_same
+    of["networks"][read] = outputs.probabilities[is_offered]
+    of["is_read"][read] = 1
+    of["relevance"][:] = shortlisted.relevance
+    of["other_target"][:] = resolution.other_targets
+    for mention, each in resolution.mentions.items():
+        if mention.role != "target":
+            of["landmark"][each.rows] = np.maximum(of["landmark"][each.rows], each.links)
+    of["sureness"][:] = index.sureness
+    of["structure"][:] = index.structure
+    of["chroma"][:] = index.chromas
+    of["starkness"][:] = index.starkness
+    of["akin"][:] = index.akin(target.naming.noun)
+    of["closeness"][rows] = _closeness(resolution, index, rows)
+    chosen = every.T[rows]
+    values = [*_sentence(shortlisted, resolution, outputs, fits), *_looseness(index, resolution, unlisted)]
+    terms, hints = chosen[:, : len(TERMS)], chosen[:, len(TERMS) :]
+    return rows, DeciderInputs(terms, hints, np.ones(len(rows), dtype=bool), np.array(values, dtype=np.float32))
 
 
 def _closeness(resolution: Resolution, index: SceneIndex, rows: Ints) -> Floats:
@@ -119,7 +112,7 @@ def _closeness(resolution: Resolution, index: SceneIndex, rows: Ints) -> Floats:
     farthest = np.zeros(len(rows))
     for constraint in resolution.target.naming.constraints:
         landmark = resolution.mentions.get(constraint.landmarks[0]) if constraint.landmarks else None
-        if landmark is not None and constraint.relation in CLOSE and landmark.links.max() > _LINKED:
+        if landmark is not None and constraint.relation in CLOSE and greatest(landmark.links) > _LINKED:
             gaps = Pairs.nearby(index.layout, rows, landmark.rows[landmark.links > _LINKED]).gaps
             farthest = np.maximum(farthest, gaps.min(axis=1))
     return np.exp(-farthest)
@@ -132,14 +125,14 @@ def _sentence(shortlisted: Shortlisted, resolution: Resolution, outputs: Combine
     naming = resolution.target.naming
     missing = [resolution.mentions[mention].naming.is_known for mention in resolution.missing]
     return [
-        np.tanh(parse.request_logit / 4),
-        np.tanh(parse.exactness_logit / 5),
+        math.tanh(parse.request_logit / 4),
+        math.tanh(parse.exactness_logit / 5),
         parse.doubt,
-        np.tanh(outputs.found_margin / 4),
+        math.tanh(outputs.found_margin / 4),
         question.room.unsure_share,
-        np.log(len(question.texts[0].split())) - 2,
-        np.log(len(parse.mentions)),
-        np.log1p(len(naming.constraints)),
+        math.log(len(question.texts[0].split())) - 2,
+        math.log(len(parse.mentions)),
+        math.log1p(len(naming.constraints)),
         *parse.number_probabilities,
         0 if parse.target.needs is None else parse.target.needs.sum(),
         bool(naming.noun),
@@ -148,9 +141,9 @@ def _sentence(shortlisted: Shortlisted, resolution: Resolution, outputs: Combine
         not all(missing),
         min(1, resolution.lacks_viewpoint),
         question.pose is not None,
-        np.log1p(min(resolution.target.links.sum(), 30)),
-        np.log1p(min(fits.sum(), 30)),
-        np.log(min(len(question.room.objects), 100) / 30),
+        math.log1p(min(resolution.target.links.sum(), 30)),
+        math.log1p(min(fits.sum(), 30)),
+        math.log(min(len(question.room.objects), 100) / 30),
         len({stems(each.name)[-1] for each in parse.with_role("target") if each.form == "name"}) > 1,
     ]
 
@@ -165,7 +158,7 @@ def _looseness(index: SceneIndex, resolution: Resolution, unlisted: Mapping[str,
     return [
         share(resolution.target.naming),
         min(map(share, missing), default=1),
-        min((each.links.max() ** 0.25 for each in missing), default=1),
-        min((index.akin(each.noun).max() for each in missing), default=1),
-        index.starkness.mean(),
+        min((greatest(each.links) ** 0.25 for each in missing), default=1),
+        min((greatest(index.akin(each.noun)) for each in missing), default=1),
+        index.starkness.sum() / len(index),
     ]

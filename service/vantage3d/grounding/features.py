@@ -77,10 +77,10 @@ class Featurizer:
                 inside = objects.axes.pose_in(pose)
                 view[:] = inside.x, inside.y, inside.heading % (2 * np.pi), 1
         is_turned = len(texts) > 2 and opposite(texts[0]) is not None
-        vectors = {text: self.lexicon.words(split_words(text)) for text in set(texts)}
+        vectors = [self.lexicon.words(split_words(text)) for text in texts]
         return GroundingInputs(
-            words=pad([vectors[text] for text in texts]),
-            word_mask=pad([np.ones(len(vectors[text]), dtype=bool) for text in texts]),
+            words=pad(vectors),
+            word_mask=pad([np.ones(len(each), dtype=bool) for each in vectors]),
             text_views=np.array([is_turned and index >= 2 for index in range(len(texts))], dtype=np.float32),
             names=self.lexicon.names(objects.names),
             name_mask=np.ones(len(objects.names), dtype=bool),

@@ -93,8 +93,9 @@ class GroundingModel:
             rows = by_words(room.objects.with_context(~is_allowed), named, question.pose, most)
         else:
             resolution = resolve(room.index, parse, question.pose, is_allowed)
-            rows = by_meaning(resolution, room.index, named, is_allowed)
-        objects = room.objects.take(rows).with_context(~is_allowed[rows])
+            rows = by_meaning(resolution, room.index, named, is_allowed, room.unsure_share)
+        objects = room.objects.take(rows)
+        objects.table.is_context[:] = ~is_allowed[rows]
         floor = 0.0
         if question.pose is not None and room.index is not None and (storey := room.index.storey_of(question.pose)):
             floor = float(room.index.layout.floors[storey])

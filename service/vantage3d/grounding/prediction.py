@@ -57,12 +57,13 @@ class Prediction:
         explanation = explain(outcome, shortlisted.resolution, room)
         best = int(outcome.ranked[0])
         confidences = np.zeros(len(room.table))
-        confidences[sources[outcome.ranked]] = outcome.confidences
-        others = outcome.matches[~is_among(outcome.matches, outcome.ranked[outcome.confidences > 0.5])]
-        if outcome.status == "found":  # a second target is as sure as the request that it is a part of
+        ranked = sources[outcome.ranked]
+        confidences[ranked] = outcome.confidences
+        if outcome.status == "found" and len(outcome.matches) > 1:  # a second target is as sure as its request
+            others = outcome.matches[~is_among(outcome.matches, outcome.ranked[outcome.confidences > 0.5])]
             confidences[sources[others]] = outcome.confidences[0]
         is_unranked = np.ones(len(room.table), dtype=bool)
-        is_unranked[[*sources[outcome.ranked], *question.excluded]] = False
+        is_unranked[[*ranked.tolist(), *question.excluded]] = False
         inputs = shortlisted.common_inputs
         target = int(np.where(shortlisted.rows == best, 2, combined.probabilities).argmax())
         storey = 0 if room.index is None else room.index.layout.storeys[best]
@@ -73,7 +74,7 @@ class Prediction:
         return cls(
             status=outcome.status,
             confidences=confidences,
-            ranked=np.append(sources[outcome.ranked], np.flatnonzero(is_unranked)),
+            ranked=np.concatenate([ranked, is_unranked.nonzero()[0]]),
             matches=sources[outcome.matches],
             descriptions=explanation.descriptions,
             mentions=explanation.mentions,
@@ -83,7 +84,7 @@ class Prediction:
             view_dependent=depends_on_view(question.texts[0]) or outcome.status == "needs_viewpoint",
             view_headings=viewpoint.view_headings + axes.heading,
             view_scores=viewpoint.view_scores,
-            objects_read=int((~room.table.is_reserve).sum() - is_unread.sum()),
+            objects_read=int(np.count_nonzero(~room.table.is_reserve) - np.count_nonzero(is_unread)),
             table=_refined(shortlisted, combined) if room.table.is_detected.any() else room.table,
         )
 

@@ -9,13 +9,14 @@ import numpy as np
 from vantage3d.grounding.interpreter import Interpreter
 from vantage3d.grounding.point_sets import PointSets, Sampling
 from vantage3d.grounding.resolution.index import SceneIndex
+from vantage3d.grounding.resolution.pairs import table_bytes
 from vantage3d.grounding.viewpoint_grid import FreeFloor
 from vantage3d.scene.labeller import Labeller
 from vantage3d.scene.object_features import ObjectFeatures
 from vantage3d.scene.scene import KeptPoints
 from vantage3d.scene.table import ObjectTable
 
-_BYTES_PER_OBJECT = 1500
+_BYTES_PER_OBJECT = 2000
 _BYTES_PER_NAME = 7000
 
 
@@ -76,5 +77,6 @@ class Room:
             *(array for floor in self.free_floors for array in vars(floor).values()),
         ]
         arrays += [array for sets in self.point_sets.values() for array in (sets.points, sets.groups)]
-        for_names = 0 if self.index is None else _BYTES_PER_NAME * len(self.objects.names)
-        return sum(array.nbytes for array in arrays) + _BYTES_PER_OBJECT * len(self.objects) + for_names
+        count = len(self.objects)
+        for_index = 0 if self.index is None else _BYTES_PER_NAME * len(self.objects.names) + table_bytes(count)
+        return sum(array.nbytes for array in arrays) + _BYTES_PER_OBJECT * count + for_index

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vantage3d.geometry.arrays import Bools, Floats, Ints
+from vantage3d.geometry.arrays import Bools, Floats, Ints, greatest
 from vantage3d.geometry.pose import Pose
 from vantage3d.grounding.resolution.index import SceneIndex
 from vantage3d.grounding.resolution.pairs import Pairs
@@ -16,18 +16,23 @@ _LEAST_SHARE = 0.03
 """Of the best candidate's score."""
 _BY_WORDS_ALONE = 0.03
 _PER_LANDMARK = 4
-_OTHERS = 9
+_OTHERS = 5
+_FOR_DOUBT = 3
+"""More of them where no label is sure, since a landmark may then go by another name."""
 
 
 def relevance(lexicon: Lexicon, objects: ObjectFeatures, utterance: str) -> Floats:
     """`(n,)` from 0 to 1: how plainly the utterance names each object."""
     words = lexicon.words(split_words(utterance))
     names = lexicon.names(objects.names)
-    likeness = np.maximum(names[:, :MEANING] @ words[:, :MEANING].T, names[:, MEANING:] @ words[:, MEANING:].T)
-    return np.asarray(np.sqrt(objects.probabilities) @ np.clip(2 * likeness.max(axis=1) - 0.7, 0, 1) ** 2).clip(0, 1)
+    likeness = np.maximum(words[:, :MEANING] @ names[:, :MEANING].T, words[:, MEANING:] @ names[:, MEANING:].T)
+    plainness = np.minimum(2 * likeness.max(axis=0, initial=0.35) - 0.7, 1)
+    return np.asarray(np.minimum(np.sqrt(objects.probabilities) @ (plainness * plainness), 1))
 
 
-def by_meaning(resolution: Resolution, index: SceneIndex, named: Floats, is_allowed: Bools) -> Ints:
+def by_meaning(
+    resolution: Resolution, index: SceneIndex, named: Floats, is_allowed: Bools, unsure_share: float
+) -> Ints:
     """The target's best candidates, a few objects for each landmark, and whatever is nearest to them.
 
     Ranks have been taken over all the candidates, so the answer is among these however large the scene. `named` is
@@ -36,20 +41,22 @@ def by_meaning(resolution: Resolution, index: SceneIndex, named: Floats, is_allo
     target = resolution.target
     fits = target.fits
     scores = _BY_WORDS_ALONE * named + resolution.other_targets
-    scores[target.rows] += target.links + fits / max(fits.max(), 1e-9) * target.links.max()
+    scores[target.rows] += target.links + fits * (greatest(target.links) / max(greatest(fits), 1e-9))
     scores = np.where(is_allowed, scores + 1e-6, 0)
-    best = np.argsort(-scores, kind="stable")[:_CANDIDATES]
+    best = (-scores).argsort(kind="stable")[:_CANDIDATES]
     candidates = best[scores[best] >= _LEAST_SHARE * scores[best[0]]]
-    nearness = (scores[candidates] / (1 + Pairs.of(index.layout, np.arange(len(index)), candidates).gaps)).max(axis=1)
-    nearness /= max(nearness.max(), 1e-9)
+    gaps = Pairs.of(index.layout, candidates, np.arange(len(index))).gaps
+    nearness = (scores[candidates, None] / (1 + gaps)).max(axis=0)
+    nearness /= max(greatest(nearness), 1e-9)
     priority = nearness * (0.3 + named)
     for resolved in resolution.mentions.values():
         if resolved is not target:
             own = resolved.links * (1 + resolved.fits) * (1 + nearness[resolved.rows])
-            kept = np.argsort(-own, kind="stable")[:_PER_LANDMARK]
+            kept = (-own).argsort(kind="stable")[:_PER_LANDMARK]
             priority[resolved.rows[kept]] += own[kept]
     priority[candidates] = np.inf
-    return np.sort(np.argsort(-priority, kind="stable")[: len(candidates) + _OTHERS])
+    count = len(candidates) + _OTHERS + round(_FOR_DOUBT * unsure_share)
+    return np.sort((-priority).argsort(kind="stable")[:count])
 
 
 def by_words(objects: ObjectFeatures, named: Floats, pose: Pose | None, most: int) -> Ints:

@@ -37,7 +37,7 @@ def decide(judgement: Judgement, resolution: Resolution | None, *, has_candidate
     which, fits, present = judgement.outputs.which, judgement.outputs.fits, float(judgement.outputs.present)
     wanted = 1 if resolution is None else resolution.target.wanted
     is_one = wanted == 1 and (resolution is None or resolution.parse.target.number != "any")
-    order = np.argsort(-(which if is_one else fits + which), kind="stable")
+    order = (-which if is_one else -fits - which).argsort(kind="stable")
     ranked, which, fits = judgement.rows[order], which[order], fits[order]
     confidences = present * (which if is_one else fits) * has_candidates
     is_match = fits > _FITS
@@ -53,10 +53,10 @@ def decide(judgement: Judgement, resolution: Resolution | None, *, has_candidate
         status = "ambiguous"
         is_match |= which > _RIVAL * which[0]
     elif wanted < np.inf:
-        status = "found" if is_match.sum() >= wanted else "ambiguous"
+        status = "found" if np.count_nonzero(is_match) >= wanted else "ambiguous"
         is_match[int(wanted) :] = False
     outcome = Outcome(status, ranked, confidences, ranked[is_match])
-    if resolution is not None and is_match.sum() > 1 and (status != "found" or wanted == np.inf):
+    if resolution is not None and np.count_nonzero(is_match) > 1 and (status != "found" or wanted == np.inf):
         outcome = _with_their_equals(outcome, resolution.target)
     if resolution is not None and status == "found":
         outcome = _with_second_targets(outcome, resolution)
@@ -85,10 +85,18 @@ def _with_second_targets(outcome: Outcome, resolution: Resolution) -> Outcome:
         if not len(rows) and resolved.naming.is_known:
             return replace(outcome, status="not_found", matches=rows, about=mention)
         if len(rows) > 1 and mention.number == "one":
-            return replace(outcome, status="ambiguous", matches=rows, about=mention)
+            return _asking_about(mention, rows, outcome)
         rows = rows[: 1 if mention.number == "any" else int(min(resolved.wanted, len(rows)))]
         outcome = replace(outcome, matches=np.append(outcome.matches, rows[~is_among(rows, outcome.matches)]))
     return outcome
+
+
+def _asking_about(mention: Mention, rivals: Ints, outcome: Outcome) -> Outcome:
+    """As in any answer, its matches lead the candidates."""
+    is_another = ~is_among(outcome.ranked, rivals)
+    share = outcome.confidences[0] / len(rivals)
+    confidences = np.append(np.full(len(rivals), share), outcome.confidences[is_another].clip(max=share))
+    return Outcome("ambiguous", np.append(rivals, outcome.ranked[is_another]), confidences, rivals, mention)
 
 
 def _fitting(resolved: Resolved) -> Ints:

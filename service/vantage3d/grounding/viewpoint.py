@@ -1,5 +1,6 @@
 """From a model's outputs to where the speaker stood."""
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ from vantage3d.grounding.interface import Inputs
 from vantage3d.grounding.viewpoint_grid import CELLS, GRID, HEADINGS, FreeFloor
 
 _VIEW_HEADINGS = np.arange(4) * np.pi / 2
-_IN_VIEW = np.arange(4)[:, None] == np.round(HEADINGS / (np.pi / 2)).astype(int) % 4
+_IN_VIEW = 1.0 * (np.arange(4)[:, None] == np.round(HEADINGS / (np.pi / 2)).astype(int) % 4)
 """`(4, 36)` which headings each view takes in."""
+_GAZES_IN_VIEW = _IN_VIEW * np.exp(1j * HEADINGS)
 _WEIGHT_OF_VIEWS = 0.7
 _WEIGHT_OF_HEADINGS = 0.3
 _WIDEST_CELL = 1.6
@@ -43,7 +45,7 @@ def estimate_viewpoint(outputs: CombinedOutputs, inputs: Inputs, floor: FreeFloo
     best = int(scores.argmax())
     heading = float(_VIEW_HEADINGS[best])
     if outputs.headings is not None:
-        heading = float(np.angle((outputs.headings * _IN_VIEW[best]) @ np.exp(1j * HEADINGS)))
+        heading = cmath.phase(outputs.headings @ _GAZES_IN_VIEW[best])
     box = inputs.boxes[target]
     place = None if outputs.cells is None else _likeliest_place(floor, outputs.cells, box, heading)
     x, y = (_place_before(floor, box, heading) if place is None else place).tolist()
@@ -65,7 +67,7 @@ def _view_scores(outputs: CombinedOutputs, target: int) -> Floats:
 
 def _likeliest_place(floor: FreeFloor, cells: Floats, target: Floats, heading: float) -> Floats | None:
     """The free place with the target ahead that is likeliest to be near the speaker; `None` where the grid has none."""
-    if 2 * floor.half_extent.max() / GRID > _WIDEST_CELL:
+    if 2 * max(floor.half_extent) / GRID > _WIDEST_CELL:
         return None
     gaze = np.array([math.cos(heading), math.sin(heading)])
     to_target = target[:2] - CELLS * floor.half_extent

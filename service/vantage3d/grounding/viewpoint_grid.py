@@ -40,14 +40,12 @@ def is_unwalled(places: Floats, sights: Floats, walls: Floats) -> Bools:
 
     A wall that the point is on or just behind, as a window may be, hides nothing.
     """
-    rays = sights - places[:, None]
-    rays = np.where(rays == 0, 1e-9, rays)[:, :, None]
-    crossings = [(walls[:, :2] + side * walls[:, 3:5] / 2 - places[:, None, None]) / rays for side in (-1, 1)]
-    near = np.minimum(*crossings)
-    far = np.maximum(*crossings)
-    enters = np.maximum(near[..., 0], near[..., 1])
-    leaves = np.minimum(far[..., 0], far[..., 1])
-    return np.asarray(~((enters > 0) & (enters < leaves) & (leaves < 0.85)).any(axis=-1))
+    rays = (sights - places[:, None]).T[..., None]
+    rays = np.where(rays == 0, 1e-9, rays)
+    middles = (walls.T[:2, None, None] - places.T[:, None, :, None]) / rays
+    halves = walls.T[3:5, None, None] / np.abs(2 * rays)
+    enters, leaves = np.maximum(*middles - halves), np.minimum(*middles + halves)
+    return np.asarray(~((enters > 0) & (enters < leaves) & (leaves < 0.85)).any(axis=-1).T)
 
 
 @dataclass(frozen=True)

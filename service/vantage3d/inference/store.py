@@ -71,8 +71,7 @@ class ModelStore:
 
     def as_it_is(self) -> Self:
         """The same store, blind to models and versions that come later."""
-        names = {path.parents[1].name for path in self.root.glob(f"*/*/{MANIFEST}")}
-        return type(self)(self.root, {name: max(self._versions(name), default=0) for name in names})
+        return type(self)(self.root, {name: max(self._versions(name), default=0) for name in self._names()})
 
     def __contains__(self, name: str) -> bool:
         return bool(self._versions(name))
@@ -85,7 +84,7 @@ class ModelStore:
 
     def entries(self, *kinds: Kind) -> list[Entry]:
         """The highest version of each model of these kinds, by falling priority and then by name."""
-        names = {path.parents[1].name for path in self.root.glob(f"*/*/{MANIFEST}")}
+        names = self._names()
         entries = [self.entry(name) for name in sorted(names) if self._is_model(name)]
         wanted = [entry for entry in entries if entry.manifest.kind in kinds]
         return sorted(wanted, key=lambda entry: -entry.manifest.priority)
@@ -129,6 +128,9 @@ class ModelStore:
             folder, manifest.model_dump(mode="json", exclude_none=True) | {"checksums": file_checksums(contents)}
         )
         return self.entry(name)
+
+    def _names(self) -> set[str]:
+        return {path.parents[1].name for path in self.root.glob(f"*/*/{MANIFEST}")}
 
     def _versions(self, name: str) -> list[int]:
         """Highest first."""

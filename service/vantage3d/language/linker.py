@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from vantage3d.geometry.arrays import Floats
-from vantage3d.inference.padding import stack
+from vantage3d.inference.padding import run_padded, stack
 from vantage3d.inference.sessions import Device, Network, open_network
 from vantage3d.inference.store import Entry
 from vantage3d.language.lexicon import Lexicon
@@ -129,10 +129,10 @@ class Linker:
         with self._lock:
             known: dict[str, Any] = {text: self._kept.get(text) for text in set(texts)}
         if new := sorted(text for text, vectors in known.items() if vectors is None):
-            outputs = self._network(vars(stack(list(map(self._encode, new)))))
+            outputs = run_padded(self._network, list(map(self._encode, new)))
             with self._lock:
-                for row, text in enumerate(new):
-                    vectors = NameVectors(**{name: array[row].copy() for name, array in outputs.items()})
+                for text, own in zip(new, outputs, strict=True):
+                    vectors = NameVectors(**{name: array.copy() for name, array in own.items()})
                     known[text] = self._kept[text] = vectors
         return known
 

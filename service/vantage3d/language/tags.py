@@ -7,6 +7,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from numpy.typing import NDArray
 
+from vantage3d.geometry.arrays import Floats, greatest
 from vantage3d.language.parse import (
     ARGUMENT,
     FORMS,
@@ -78,14 +79,17 @@ class TreeBuilder:
         self._tags = tags
         self._relations = relations
         self._traits = traits
+        self._roles: dict[_Phrase, list[float]] = {}
         self._sureness = 1.0
         self._mentions: dict[_Phrase, Mention] = {}
 
     def parse(self) -> Parse:
         tags = self._tags
         phrases = self._phrases()
-        shares = {phrase: float(tags.target[phrase.words].sum()) for phrase in phrases if phrase.is_thing}
-        main = max(shares, key=lambda each: shares[each] * (tags.roles[each.last, ROLES.index("target")] + 0.05))
+        self._roles = {phrase: tags.roles[phrase.last].tolist() for phrase in phrases if phrase.is_thing}
+        pointer = tags.target.tolist()
+        shares = {phrase: sum(pointer[phrase.words]) for phrase in phrases if phrase.is_thing}
+        main = max(shares, key=lambda each: shares[each] * (self._roles[each][ROLES.index("target")] + 0.05))
         self._mentions = {phrase: self._mention(phrase, phrase is main) for phrase in shares}
         target = self._mentions[main]
         target.needs = tags.needs * tags.forms[main.last, FORMS.index("need")]
@@ -126,17 +130,18 @@ class TreeBuilder:
 
     def _mention(self, phrase: _Phrase, is_main: bool) -> Mention:
         tags = self._tags
-        roles = tags.roles[phrase.last]
+        roles = self._roles[phrase]
+        sureness = max(roles)
         if not is_main:
-            self._sureness = min(self._sureness, float(roles.max()))
+            self._sureness = min(self._sureness, sureness)
         form = FORMS[int(tags.forms[phrase.last].argmax())]
         words = self._words[phrase.words]
         measures = [word.measure for word in words[:-1] if word.measure and form == "name"]  # "a 2 litre bottle"
         return Mention(
             name=_text([word for word in words if word.measure not in measures]),
             constraints=[Constraint({f"{each.dimension}_about": 1}, value=Value("", each.amount)) for each in measures],
-            role="target" if is_main else "aside" if form == "need" else ROLES[int(roles.argmax())],
-            sureness=float(roles.max()),
+            role="target" if is_main else "aside" if form == "need" else ROLES[roles.index(sureness)],
+            sureness=sureness,
             form=form,
             number=NUMBERS[int(tags.numbers[phrase.last].argmax())],
             start=self._words[phrase.first].start,
@@ -159,7 +164,7 @@ class TreeBuilder:
         for phrase in [*self._mentions, *(each for each in reversed(phrases) if not each.is_thing)]:
             mention = self._mentions.get(phrase)
             is_modifier = mention is None or mention.role == "landmark"
-            weight = 1.0 if is_modifier else float(self._tags.roles[phrase.last, ROLES.index("landmark")])
+            weight = 1.0 if is_modifier else self._roles[phrase][ROLES.index("landmark")]
             parent = self._parent(phrase, is_modifier) or main
             relations = self._likely_relations(phrase, is_modifier)
             if mention and mention.form == "anaphor" and parent is not phrase:
@@ -195,8 +200,8 @@ class TreeBuilder:
         parent.constraints.append(constraint)
 
     def _parent(self, phrase: _Phrase, is_modifier: bool) -> _Phrase | None:
-        pointer = self._tags.parents[phrase.words].sum(axis=0)
-        shares = {other: float(pointer[other.words].sum()) for other in self._mentions if other is not phrase}
+        pointer = _summed(self._tags.parents, phrase).tolist()
+        shares = {other: sum(pointer[other.words]) for other in self._mentions if other is not phrase}
         if not shares:
             return None
         if is_modifier:
@@ -204,11 +209,9 @@ class TreeBuilder:
         return max(shares, key=shares.__getitem__)
 
     def _likely_relations(self, phrase: _Phrase, is_modifier: bool) -> dict[str, float]:
-        probabilities = self._tags.relations[phrase.last]
-        if phrase.first < phrase.last:
-            probabilities = self._tags.relations[phrase.words].mean(axis=0)
+        probabilities = _summed(self._tags.relations, phrase) / (phrase.last + 1 - phrase.first)
         if is_modifier:
-            self._sureness = min(self._sureness, float(probabilities.max()))
+            self._sureness = min(self._sureness, greatest(probabilities))
         possible = (probabilities > _POSSIBLE).nonzero()[0].tolist()
         likely = {self._relations[each]: float(probabilities[each]) for each in possible}
         is_none = likely.pop(NO_RELATION, 0)
@@ -219,6 +222,11 @@ class TreeBuilder:
         words = self._words[phrase.words]
         amounts = (word.measure.amount if word.measure else whole_number(word.text) for word in words)
         return Value(_text(words), next((amount for amount in amounts if amount is not None), None))
+
+
+def _summed(by_word: Floats, phrase: _Phrase) -> Floats:
+    total: Floats = by_word[phrase.first] if phrase.first == phrase.last else by_word[phrase.words].sum(axis=0)
+    return total
 
 
 def _text(words: Sequence[Word]) -> str:

@@ -55,12 +55,12 @@ def given_ids(objects: Sequence[GivenObject]) -> list[int | str]:
 
 
 def scene_objects(
-    ids: Sequence[int | str], boxes: Sequence[Box], table: ObjectTable, rows: list[int]
+    ids: Sequence[int | str], boxes: Sequence[BoxInfo], table: ObjectTable, rows: list[int]
 ) -> list[SceneObject]:
     """A detector's confidence is in the box; that of any other object is in its one label."""
     colors = [None if color[0] != color[0] else color for color in table.colors[rows].round(1).tolist()]
     labels = [table.labels[row] for row in rows]
-    columns = labels, table.confidences[rows].tolist(), table.rooms[rows].tolist(), colors, BoxInfo.from_boxes(boxes)
+    columns = labels, table.confidences[rows].tolist(), table.rooms[rows].tolist(), colors, boxes
     return [
         SceneObject(
             id=object_id,

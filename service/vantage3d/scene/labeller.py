@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import chain
 from operator import itemgetter
 from typing import Annotated, Any, Generic, Self, TypeVar
 
@@ -26,6 +26,8 @@ _LEAST_PROBABILITY = 0.015
 _SAME_OBJECT_IOU = 0.6
 _SAME_BOX_IOU = 0.9
 """Under two labels it takes this: a jacket fills most of its chair's box, and is another thing."""
+_AT_ONCE = 128
+"""Boxes that look for their leaders together. Those found to be repeats are no rivals to the next."""
 
 
 @dataclass(frozen=True)
@@ -136,19 +138,23 @@ def _leaders(table: ObjectTable) -> Ints:
     if not unsure:
         return leaders
     centers, sizes = np.hsplit(table.axes().boxes_in(*table.boxes), 2)
-    scores = [guesses[0][1] if guesses else -1 for guesses in table.labels]
-    nouns = np.array([guesses[0][0].split()[-1] if guesses else "" for guesses in table.labels])
-    # Boxes that share more than half of their union hold each other's centres.
-    near = KDTree(centers).query_ball_point(centers[unsure], sizes[unsure].max(axis=1) / 2, p=np.inf)
-    pairs = [
-        (row, other) for row, rows in zip(unsure, near, strict=True) for other in rows if scores[other] > scores[row]
+    scores = np.array([guesses[0][1] if guesses else -1 for guesses in table.labels])
+    nouns = np.unique([guesses[0][0].split()[-1] if guesses else "" for guesses in table.labels], return_inverse=True)[
+        1
     ]
-    own, other = np.array(pairs, dtype=int).reshape(-1, 2).T
-    least = np.where(nouns[own] == nouns[other], _SAME_OBJECT_IOU, _SAME_BOX_IOU)
-    is_same = paired_iou(centers[own], sizes[own], centers[other], sizes[other]) > least
-    for row, better in sorted(compress(pairs, is_same), key=lambda pair: (-scores[pair[0]], -scores[pair[1]], pair)):
-        if leaders[row] == row and leaders[better] == better:
-            leaders[row] = better
+    waiting = np.array(unsure)[np.argsort(-scores[unsure], kind="stable")]
+    for start in range(0, len(waiting), _AT_ONCE):
+        rows = waiting[start : start + _AT_ONCE]
+        rivals = np.flatnonzero((leaders == np.arange(len(table))) & (scores > scores[rows[-1]]))
+        # Boxes that share more than half of their union hold each other's centres.
+        near = KDTree(centers[rivals]).query_ball_point(centers[rows], sizes[rows].max(axis=1) / 2, p=np.inf)
+        own, other = np.repeat(rows, list(map(len, near))), rivals[np.fromiter(chain.from_iterable(near), int)]
+        least = np.where(nouns[own] == nouns[other], _SAME_OBJECT_IOU, _SAME_BOX_IOU)
+        is_same = paired_iou(centers[own], sizes[own], centers[other], sizes[other]) > least
+        pairs = np.column_stack([own, other])[is_same & (scores[other] > scores[own])]
+        for row, better in pairs[np.lexsort((pairs[:, 1], *-scores[pairs.T[::-1]]))].tolist():
+            if leaders[row] == row and leaders[better] == better:
+                leaders[row] = better
     return leaders
 
 

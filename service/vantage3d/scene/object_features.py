@@ -71,7 +71,7 @@ class ObjectFeatures:
         """Some of the objects, in the axes of the whole room."""
         probabilities = self.probabilities[rows]
         used = np.flatnonzero(probabilities.any(axis=0))
-        names = tuple(self.names[index] for index in used.tolist())
+        names = tuple(map(self.names.__getitem__, used.tolist()))
         table = self.table.take(rows)
         return type(self)(table, self.axes, self.boxes[rows], self.features[rows], names, probabilities[:, used])
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput, NotFound
-from vantage3d.geometry.arrays import Ints
-from vantage3d.geometry.boxes import Box
+from vantage3d.geometry.arrays import Floats, Ints
+from vantage3d.geometry.boxes import Box, box_corners
 from vantage3d.geometry.frames import Frame
 from vantage3d.scene.detection.boxes import points_inside
 from vantage3d.scene.given import scene_objects
@@ -117,7 +117,8 @@ class Scene:
         """As the caller sees them. Each is made when it is first wanted, since an answer names only a few."""
         made = self._objects
         if new := [row for row in rows if row not in made]:
-            described = scene_objects([self.ids[row] for row in new], [self.boxes[row] for row in new], self.table, new)
+            ids, boxes = [self.ids[row] for row in new], [self.boxes[row] for row in new]
+            described = scene_objects(ids, BoxInfo.from_boxes(boxes, self._corners[new]), self.table, new)
             made.update(zip(new, described, strict=True))
         return [made[row] for row in rows]
 
@@ -187,6 +188,10 @@ class Scene:
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {str(object_id): row for row, object_id in enumerate(self.ids)}
+
+    @cached_property
+    def _corners(self) -> Floats:
+        return box_corners(self.boxes)
 
     @cached_property
     def _objects(self) -> dict[int, SceneObject]:

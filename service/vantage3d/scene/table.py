@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -55,9 +55,8 @@ class ObjectTable:
     """`(n,)` what the caller calls each object's room; empty where it does not say."""
 
     def __post_init__(self) -> None:
-        for column in fields(self):
-            if getattr(self, column.name) is None:
-                object.__setattr__(self, column.name, np.full(len(self), column.metadata["fill"]))
+        for name in [name for name, column in vars(self).items() if column is None]:
+            object.__setattr__(self, name, np.full(len(self), self.__dataclass_fields__[name].metadata["fill"]))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -74,7 +73,7 @@ class ObjectTable:
     def take(self, rows: Ints | Sequence[int]) -> Self:
         """The table of the given rows, in their order."""
         index = np.asarray(rows, dtype=np.intp)
-        labels = tuple(self.labels[row] for row in index.tolist())
+        labels = tuple(map(self.labels.__getitem__, index.tolist()))
         return type(self)(labels=labels, **{name: column[index] for name, column in self.arrays.items()})
 
     def joined(self, other: Self) -> Self:

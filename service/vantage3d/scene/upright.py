@@ -11,7 +11,7 @@ from vantage3d.errors import in_figures
 from vantage3d.geometry.arrays import Floats
 from vantage3d.geometry.axes import leaning_quarter, wall_heading
 from vantage3d.geometry.boxes import Box, Vector, stack_boxes
-from vantage3d.geometry.frames import AXES, Frame, FrameOptions, Handedness
+from vantage3d.geometry.frames import AXES, Frame, FrameOptions, Handedness, levelled
 from vantage3d.geometry.ground import Site
 from vantage3d.geometry.own_axes import OwnAxes
 from vantage3d.geometry.upright import turn
@@ -130,13 +130,8 @@ def _upright_axes(survey: Survey, own: OwnAxes, options: FrameOptions, declared_
         up = _snapped(own.steadied(find_up(aligned, axes, shipped_prior(), options.metres_per_unit, declared_up)))
     else:
         up = np.array(options.up_vector)
-    x = _snapped(_level(own.steadied(axes_with_vertical(survey, up)[0]), up), across=up)
+    x = _snapped(levelled(own.steadied(axes_with_vertical(survey, up)[0]), up), across=up)
     return np.stack([x, np.cross(up, x), up])
-
-
-def _level(direction: Floats, up: Floats) -> Floats:
-    level = direction - (direction @ up) * up
-    return np.asarray(level / np.linalg.norm(level))
 
 
 def _snapped(direction: Floats, across: Floats | None = None) -> Floats:
@@ -146,7 +141,7 @@ def _snapped(direction: Floats, across: Floats | None = None) -> Floats:
     if across is not None:
         if abs(nearest @ across) > 0.1:
             return direction
-        nearest = _level(nearest, across)
+        nearest = levelled(nearest, across)
     return np.asarray(nearest if nearest @ direction > _SNAP else direction)
 
 

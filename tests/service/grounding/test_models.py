@@ -106,3 +106,19 @@ def test_a_head_that_its_reasoner_does_not_have_is_refused(store):
     store.add("third", manifest.model_copy(update={"outputs": outputs}), {})
     with pytest.raises(ModelStoreError, match="declares 'third_objects'"):
         Grounder(model_store=store.root)
+
+
+def test_hundreds_of_scored_repeats_are_each_object_once(grounder):
+    rng = np.random.default_rng(0)
+    objects = [
+        {
+            "label": "chair",
+            "score": score,
+            "center": [at % 3 * 2 + rng.uniform(0, 0.02), 0, 0.4],
+            "size": [0.5, 0.5, 0.8],
+        }
+        for at, score in enumerate(rng.uniform(0.2, 0.9, 400).tolist())
+    ]
+    room = grounder.pending({"objects": objects, "utterance": "the chair"}).question.room
+    best = {max(range(place, 400, 3), key=lambda at: objects[at]["score"]) for place in range(3)}
+    assert set(room.objects.table.source_rows.tolist()) == best

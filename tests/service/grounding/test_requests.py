@@ -106,6 +106,23 @@ def test_each_mention_has_its_characters_role_and_objects(grounder, room):
     assert [each.text for each in mentions] == ["saw", "cup", "desk", "trash can"]
 
 
+@pytest.mark.parametrize("verb", ["take", "move", "carry", "bring"])
+@pytest.mark.parametrize("place", ["on the desk", "by the kettle", "closest to the kettle"])
+def test_a_destination_that_follows_a_landmark_is_no_landmark(grounder, room, verb, place):
+    answer = grounder.ground(room, f"{verb} the cup {place} to the workbench")
+    assert (answer.object_id, [each.role for each in answer.mentions]) == (
+        "desk cup",
+        ["target", "landmark", "destination"],
+    )
+
+
+def test_an_unclear_second_target_is_what_the_answer_is_about(grounder, room):
+    answer = grounder.ground(room, "bring me the saw and the cup")
+    assert (answer.status, matched(answer)) == ("ambiguous", {"bench cup", "desk cup"})
+    assert [each.object_id for each in answer.candidates[:2]] == [each.object_id for each in answer.matches]
+    assert (answer.label, answer.mentions[0].object_ids) == ("cup", ["saw"])
+
+
 def test_where_i_am_is_asked_for_only_if_it_matters(grounder, room):
     answer = grounder.ground(room, "the cup closest to me")
     assert (answer.status, matched(answer)) == ("needs_viewpoint", {"bench cup", "desk cup"})

@@ -9,7 +9,7 @@ import pytest
 from tests.support.furnished import box, workroom
 from vantage3d.geometry.upright import turn
 from vantage3d.grounding.interpreter import resolve
-from vantage3d.grounding.resolution import landmarks, traits
+from vantage3d.grounding.resolution import landmarks, pairs, traits
 from vantage3d.grounding.resolution.words import WITH_WORDS
 from vantage3d.inference.store import ModelStore
 from vantage3d.language.parse import Constraint, Mention, Parse, Value
@@ -30,6 +30,26 @@ def test_every_relation_that_the_reader_can_give_has_its_geometry():
     known = {*landmarks.RELATIONS, *landmarks.WITH_AN_AMOUNT, *traits.TRAITS, *traits.WITH_AN_AMOUNT, *WITH_WORDS}
     elsewhere = {"none", "argument", "count", "to_room"}
     assert {name for name in relations if not name.startswith(("view_", "put_"))} - elsewhere == known
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_room_s_tables_hold_what_its_pairs_measure_one_by_one(grounder, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    objects = [{"label": "box", "center": rng.uniform(0, 1.5, 3), "size": rng.uniform(0.05, 1, 3)} for _ in range(30)]
+    layout = grounder.pending({"objects": objects, "utterance": "box", "up": "z"}).question.room.index.layout
+    rows, others = rng.permutation(30)[:12], rng.permutation(30)[:20]
+
+    def measures():
+        some = pairs.Pairs.of(layout, rows, others)
+        each_way = some, some.swapped()
+        return np.array([[it.gaps, it.distances, it.apart, it.on(), it.inside(), it.under()] for it in each_way])
+
+    tabled = measures()
+    assert sum(table.nbytes for table in layout.tables.values()) == pairs.table_bytes(30)
+    layout.tables.clear()
+    monkeypatch.setattr(pairs, "_MOST_TABLED", 0)
+    assert measures() == pytest.approx(tabled)
+    assert not layout.tables
 
 
 CASES = [

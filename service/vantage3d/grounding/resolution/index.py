@@ -60,7 +60,8 @@ class SceneIndex:
         self.labels = labels
         self._palette = palette
         self._names = linker.names([noun_of(name) for name in objects.names])
-        self._by_name = lru_cache(_KEPT_NAMES)(partial(_linked, linker, self._names))
+        self.kind = lru_cache(_KEPT_NAMES)(partial(_linked, linker, self._names, objects.probabilities))
+        """For a noun: that each object would do for one who asks by it, and that it is just that."""
         self.descriptions: dict[int, str | None] = {}
         """By row, those that have been asked for."""
         self.structure = self._by_object(link(linker.names(STRUCTURE), self._names)[:, 1].max(axis=0))
@@ -78,10 +79,6 @@ class SceneIndex:
     def storey_of(self, pose: Pose) -> int:
         """`pose` is in the room frame."""
         return self.layout.storey_at(None if pose.z is None else pose.z - self.objects.axes.origin[2])
-
-    def kind(self, noun: str) -> Floats:
-        """`(2, n)` that each object would do for one who asks by this noun, and that it is just that."""
-        return np.asarray(self._by_name(noun) @ self.objects.probabilities.T)
 
     def akin(self, noun: str) -> Floats:
         """How near each label's meaning is to the noun's, whether or not its thing would do; 0 for no noun."""
@@ -102,6 +99,11 @@ class SceneIndex:
     def tokens(self) -> frozenset[str]:
         """Of all the labels."""
         return frozenset().union(*map(tokens_of, self.labels))
+
+    @cached_property
+    def sureness(self) -> Floats:
+        """Of each object's likeliest label."""
+        return np.asarray(self.objects.probabilities.max(axis=1))
 
     @cached_property
     def colors(self) -> Floats:
@@ -136,8 +138,10 @@ class SceneIndex:
         return np.asarray(self.objects.probabilities @ by_name, dtype=float)
 
 
-def _linked(linker: Linker, labels: Names, noun: str) -> Floats:
-    return np.asarray(link(linker.name(noun), labels)[0])
+def _linked(linker: Linker, labels: Names, probabilities: Floats, noun: str) -> tuple[Floats, Floats]:
+    links, is_same = link(linker.name(noun), labels)[0] @ probabilities.T
+    links.flags.writeable = is_same.flags.writeable = False
+    return links, is_same
 
 
 def _every_room(objects: ObjectFeatures) -> np.ndarray:

@@ -9,8 +9,8 @@ import numpy as np
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.grounding.resolution.index import SceneIndex
 from vantage3d.grounding.resolution.layout import Viewer, right_of
-from vantage3d.grounding.resolution.pairs import Pairs, above_zero
-from vantage3d.grounding.resolution.verdict import Verdict, compared, strong
+from vantage3d.grounding.resolution.pairs import Pairs
+from vantage3d.grounding.resolution.verdict import Verdict, above_zero, compared, strong
 
 NEGATIONS = frozenset({"not_on", "not_in", "not_under", "without_on", "without_near", "not_near"})
 """They hold where the landmark is missing."""

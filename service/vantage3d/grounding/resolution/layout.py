@@ -1,6 +1,6 @@
 """Where a scene's objects are: on which storey, in which room, and how far from the walls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -52,6 +52,8 @@ class Layout:
     bounds: Floats
     """`(rooms, 4)` how far each room reaches along each of `DIRECTIONS`."""
     walls: Ints
+    tables: dict[str, Floats] = field(default_factory=dict)
+    """What has been measured of every pair."""
 
     @classmethod
     def of(cls, objects: ObjectFeatures, is_structure: Bools, room_names: Ints) -> Self:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vantage3d.geometry.arrays import Bools, Floats
+from vantage3d.geometry.arrays import Bools, Floats, greatest
 from vantage3d.grounding.resolution.index import SceneIndex, head_noun, noun_of, tokens_of
 from vantage3d.language.literal import stem
 from vantage3d.language.parse import Constraint, Mention, Parse, Value
@@ -44,7 +44,7 @@ def name_mention(index: SceneIndex, mention: Mention, parse: Parse, is_allowed: 
             naming = Naming("", naming.links, np.ones(len(index)), mention.constraints)
     if mention is parse.target:
         for other, share in parse.other_targets:
-            if other.role == "target" and other.form == "name" and naming.links.max() < _SURE:
+            if other.role == "target" and other.form == "name" and greatest(naming.links) < _SURE:
                 links, is_same = index.kind(noun_of(other.name))
                 weight = share if naming.is_known and naming.noun else min(1, 3 * share)
                 naming = replace(naming, links=np.maximum(naming.links, weight * links), is_same=is_same)
@@ -94,21 +94,21 @@ def _by_noun(index: SceneIndex, named: Mention, constraints: list[Constraint]) -
     return Naming(
         noun,
         links,
-        is_same * _shares_lead(index, named, links),
+        _with_its_lead(index, named, links, is_same),
         constraints,
         is_known=linker.knows(noun.split()[-1]),
-        is_a_room=bool(linker.name(noun).vectors.room_type.max() > _SURE),
+        is_a_room=greatest(linker.name(noun).vectors.room_type[0]) > _SURE,
     )
 
 
-def _shares_lead(index: SceneIndex, named: Mention, links: Floats) -> Floats | float:
+def _with_its_lead(index: SceneIndex, named: Mention, links: Floats, is_same: Floats) -> Floats:
     """Where the word before the noun is in some candidates' labels, the others are not just what was said."""
     lead = stem(named.lead[-1]) if named.lead and len(named.lead[-1]) > 2 else ""
     if lead not in index.tokens:
-        return 1.0
-    shares = np.ones(len(index))
+        return is_same
+    is_same = is_same.copy()
     rows = np.flatnonzero(links > _SURE).tolist()
     has_lead = [lead in tokens_of(index.labels[row]) for row in rows]
     if any(has_lead):
-        shares[rows] = has_lead
-    return shares
+        is_same[rows] *= has_lead
+    return is_same

@@ -1,11 +1,10 @@
 """Runs one sentence's tree against one scene."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
-from vantage3d.geometry.arrays import Bools, Floats, Ints
+from vantage3d.geometry.arrays import Bools, Floats, Ints, greatest
 from vantage3d.grounding.resolution import landmarks, traits
 from vantage3d.grounding.resolution.index import SceneIndex, noun_of, tokens_of
 from vantage3d.grounding.resolution.landmarks import Landmark, Related
@@ -32,46 +31,47 @@ _VIEWING_DISTANCE = 2.0
 _RANK_ENDINGS = ("est", "most", "top", "bottom", "middle", "medium", "least_long", "alone")
 
 
-@dataclass
 class Resolved:
-    """The candidates for one mention. Each array but `truths` and `preferences` has a value for each of `rows`."""
+    """The candidates for one mention. Each array has a value for each of `rows`."""
 
-    naming: Naming
-    rows: Ints
-    links: Floats
-    """That it is of the kind."""
-    truths: Floats
-    """`(families, rows)` that what is said of it holds."""
-    preferences: Floats
-    """`(families, rows)` that no other fits what is said better."""
-    is_same: Floats
-    """That its label says just what the mention does."""
-    wanted: float = 1
-    """How many; infinite for all that fit."""
+    def __init__(self, naming: Naming, rows: Ints, links: Floats, is_same: Floats, wanted: float) -> None:
+        self.naming = naming
+        self.rows = rows
+        self.links = links
+        """That it is of the kind."""
+        self.is_same = is_same
+        """That its label says just what the mention does."""
+        self.wanted = wanted
+        """How many; infinite for all that fit."""
+        self.verdicts = np.ones((2, len(FAMILIES), len(rows)))
+        """By family: that what is said of it holds, and that no other fits what is said better."""
+        self.holds = links.astype(float)
+        """That it is of the kind, and that all of it holds."""
+        self.preference: Floats | float = 1.0
+        """Of all families."""
+        self._fits: Floats | None = None
 
-    @cached_property
-    def holds(self) -> Floats:
-        return np.asarray(self.links * self.truths.prod(axis=0))
-
-    @cached_property
+    @property
     def fits(self) -> Floats:
         """All things considered."""
-        fits = self.holds * self.preferences.prod(axis=0)
-        if self.wanted != 1:
-            return np.asarray(fits)
-        exactness = _MERELY_A_KIND + (1 - _MERELY_A_KIND) * self.is_same
-        return np.asarray(fits * np.minimum(1, exactness / exactness[strong(fits)].max()))
+        if self._fits is None:
+            self._fits = self.holds * self.preference
+            if self.wanted == 1 and len(self.rows) > 1:
+                exactness = _MERELY_A_KIND + (1 - _MERELY_A_KIND) * self.is_same
+                self._fits *= np.minimum(1, exactness / greatest(exactness[strong(self._fits)]))
+        return self._fits
 
     def best_first(self, is_kept: np.ndarray) -> Ints:
         """The `rows` that `is_kept` marks, in order of how well they fit."""
-        order = np.argsort(-self.fits, kind="stable")
+        order = (-self.fits).argsort(kind="stable")
         return np.asarray(self.rows[order[is_kept[order]]])
 
     def apply(self, family: Family, truth: Floats | float = 1.0, preference: Floats | float = 1.0) -> None:
-        self.truths[FAMILIES.index(family)] *= truth
-        self.preferences[FAMILIES.index(family)] *= preference
-        for outdated in "holds", "fits":
-            vars(self).pop(outdated, None)
+        self.verdicts[0, FAMILIES.index(family)] *= truth
+        self.verdicts[1, FAMILIES.index(family)] *= preference
+        self.holds = self.holds * truth
+        self.preference = self.preference * preference
+        self._fits = None
 
 
 @dataclass
@@ -123,11 +123,8 @@ class Resolver:
         is_target = mention.role in ("target", "second_target")
         naming = name_mention(self._index, mention, self._parse, self._is_allowed)
         links = naming.links * self._is_allowed if is_target else naming.links
-        rows = np.flatnonzero(links >= min(_LEAST_LINK, links.max())) if links.any() else np.array([0])
-        shape = len(FAMILIES), len(rows)
-        resolved = Resolved(
-            naming, rows, links[rows], np.ones(shape), np.ones(shape), naming.is_same[rows], _how_many(mention)
-        )
+        rows = (links >= min(_LEAST_LINK, best)).nonzero()[0] if (best := greatest(links)) else np.array([0])
+        resolved = Resolved(naming, rows, links[rows], naming.is_same[rows], _how_many(mention))
         known[mention] = resolved
         ranks = list(filter(_is_a_rank, naming.constraints))
         for constraint in naming.constraints:
@@ -143,7 +140,7 @@ class Resolver:
 
     def _constrain(self, resolved: Resolved, constraint: Constraint) -> None:
         """Each reading counts by its probability, and what is left of that says nothing."""
-        weights = resolved.holds * resolved.preferences.prod(axis=0) ** 0.5 + 1e-9
+        weights = resolved.holds * resolved.preference**0.5 + 1e-9
         truth: Floats | float = 1.0
         preference: Floats | float = 1.0
         family: Family | None = None
@@ -201,11 +198,11 @@ class Resolver:
     def _landmark(self, mention: Mention) -> Landmark | None:
         resolved = self._resolved(mention)
         fits = resolved.fits
-        if resolved.links.max() < _PRESENT or resolved.holds.max() < _PRESENT / 2:
+        if greatest(resolved.links) < _PRESENT or greatest(resolved.holds) < _PRESENT / 2:
             return None
         weights = np.zeros(len(self._index))
-        weights[resolved.rows] = np.minimum(1, 2 * fits / max(fits.max(), 1e-9)) ** 2
-        rows = np.flatnonzero(weights > _LEAST_WEIGHT)
+        weights[resolved.rows] = np.minimum(1, fits * (2 / max(greatest(fits), 1e-9))) ** 2
+        rows = (weights > _LEAST_WEIGHT).nonzero()[0]
         return Landmark(rows, weights) if len(rows) else None
 
     def _rule_out(self, target: Resolved) -> None:

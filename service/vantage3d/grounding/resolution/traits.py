@@ -9,8 +9,8 @@ import numpy as np
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.grounding.resolution.index import SceneIndex
 from vantage3d.grounding.resolution.layout import STAIRS, Layout, Viewer, right_of
-from vantage3d.grounding.resolution.pairs import Pairs, above_zero
-from vantage3d.grounding.resolution.verdict import Family, Verdict, compared, strong
+from vantage3d.grounding.resolution.pairs import Pairs
+from vantage3d.grounding.resolution.verdict import Family, Verdict, above_zero, compared, strong
 
 _STANDING_ON_END = 3
 """A thing that is so many times higher than wide has its height for its length, and the other way round."""

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
+from scipy.special import expit
 
-from vantage3d.geometry.arrays import Bools, Floats
-from vantage3d.grounding.resolution.pairs import above_zero
+from vantage3d.geometry.arrays import Bools, Floats, greatest
 
 Family = Literal["attribute", "fact", "place", "view", "exclusion"]
 """Kinds of evidence, which the decider trusts each in its own way. A fact is a number, a measure, a room, or the
@@ -17,9 +17,14 @@ _STRONG = 0.5
 _LOOSER_FOR_A_SET = 3
 
 
+def above_zero(values: Floats | float, softness: Floats | float) -> Floats:
+    """A step that is 0.73 at `softness`, and 0.95 at three times that."""
+    return np.asarray(expit(values / softness))
+
+
 def strong(weights: Floats) -> Bools:
     """Those that count as candidates when things are ranked."""
-    return np.asarray(weights >= _STRONG * weights.max())
+    return np.asarray(weights >= _STRONG * greatest(weights))
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ import numpy as np
 
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.grounding.resolution.index import SceneIndex, noun_of, tokens_of
-from vantage3d.grounding.resolution.pairs import above_zero
-from vantage3d.grounding.resolution.verdict import Verdict, strong
+from vantage3d.grounding.resolution.verdict import Verdict, above_zero, strong
 
 _UNSTATED = 0.9
 """The truth of an adjective on which the scene is silent."""
