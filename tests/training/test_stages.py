@@ -37,7 +37,8 @@ def test_the_set_aside_wording_is_not_trained_on():
 def test_the_three_stages_train_export_and_answer(rooms, encoder, offline, tmp_path):
     own = ("--data", rooms, "--runs", tmp_path / "runs")
     small = ("--set", f"encoder={encoder}", "--set", "layers=1", "--set", "feed_forward=32")
-    quick = ("--set", "rate=0.01", "--set", "other_rates=[]", "--set", "sources.generated=0")
+    quick = ("--set", "schedule.rate=0.01", "--set", "schedule.other_rates=[]", "--set", "samples.sources.generated=0")
+    quick += ("--set", "narrowing.feed_forward=24", "--set", "narrowing.schedule.steps=20")
     offline("train", "reader", *own, "--steps", 200, *small, *quick)
     offline("train", "linker", *own, "--steps", 10, "--set", "batch_size=64")
     with pytest.raises(InvalidInput, match="train decider"):
@@ -45,9 +46,8 @@ def test_the_three_stages_train_export_and_answer(rooms, encoder, offline, tmp_p
     offline("train", "decider", *own, "--steps", 150, "--set", "scenes=12")
     offline("export", "--runs", tmp_path / "runs", "--to", tmp_path / "store")
     store = ModelStore(tmp_path / "store")
-    assert (
-        store.member(store.member(store.entry("vppnet"), "decider"), "reader").manifest.recipe["network"]["layers"] == 1
-    )
+    size = store.member(store.member(store.entry("vppnet"), "decider"), "reader").manifest.config["network"]["size"]
+    assert (size["layers"], size["feed_forward"]) == (1, 24)
     objects = json.loads((rooms / "objects/train.jsonl").read_text().splitlines()[0])["objects"]
     with Grounder(model_store=store.root) as grounder:
         answers = [grounder.ground(objects, f"the {label}") for label in ("bed", "desk", "couch", "lamp")]

@@ -14,7 +14,7 @@ from vantage3d_training.engine.schedules import Schedule
 from vantage3d_training.models import registry
 from vantage3d_training.models.architecture import GrounderRun
 from vantage3d_training.models.decider.recipe import DeciderRecipe
-from vantage3d_training.models.decider.training import gather_trials, train_decider
+from vantage3d_training.models.decider.training import gather_trials, learned_from, train_decider
 from vantage3d_training.models.labeller.training import fold_paths
 from vantage3d_training.models.reasoner.recipe import LATE, ReasonerRecipe, ReasonerWeights
 from vantage3d_training.publishing.store import undecided_model
@@ -68,13 +68,12 @@ def adapt(
     for path in fold_paths(runs.parent):
         if path.exists():
             shutil.copy(path, runs)
-    learned_from = f"its detector's output on {len(detections)} generated rooms"
-    provenance = finetuning.continued(entry, command, learned_from, data)
+    provenance = finetuning.continued(
+        entry, command, f"its detector's output on {len(detections)} generated rooms", data
+    )
     start = finetuning.starting_point(store, entry)
     recipe = replace(recipe, network=start.network.config)
     architecture.train(recipe, GrounderRun(architecture, runs, data, corpus, set_aside, provenance, workers, start))
     gathered = gather_trials(recipe.decider, undecided_model(runs, store, data), corpus, set_aside, workers)
-    learned_from = f"{len(set_aside.utterances)} utterances about set-aside rooms, and requests about generated scenes"
-    train_decider(
-        recipe.decider, gathered, runs, Provenance(command=command, data=learned_from, licence=provenance.licence)
-    )
+    provenance = Provenance(command=command, data=learned_from(set_aside), licence=provenance.licence)
+    train_decider(recipe.decider, gathered, runs, provenance)

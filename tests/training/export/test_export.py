@@ -1,4 +1,5 @@
 import numpy as np
+import onnx
 import pytest
 import torch
 from torch import nn
@@ -13,6 +14,7 @@ from vantage3d.inference.torchscript import ScriptSession
 from vantage3d.language.tokens import PieceTokenizer, split_sentence
 from vantage3d_training.export.exportable import Exportable
 from vantage3d_training.export.forms import network_files
+from vantage3d_training.models.layers.attention import Attention
 
 
 class Numbered(nn.Module):
@@ -42,6 +44,24 @@ def test_an_export_that_differs_from_pytorch_is_refused(runtime):
     assert network_files({"model.onnx": exportable(Numbered())}, runtime)
     with pytest.raises(ModelStoreError, match="'out' differs from PyTorch's"):
         network_files({"model.onnx": exportable(Moody())}, runtime)
+
+
+def test_attention_is_one_node_and_no_node_works_out_a_shape():
+    layer = Attention(8, 2)
+
+    def run(given):
+        by_view = given["states"]
+        joined = layer(by_view.flatten(1, 2), given["bias"].repeat(1, 1, 3, 3))
+        return {"out": joined.view_as(by_view)[:, :, :, None][:, None].sum(dim=-1)}
+
+    examples = [
+        {"states": torch.randn(b, 3, n, 8), "bias": torch.randn(b, 2, n, n)} for b, n in ((2, 5), (1, 1), (4, 7))
+    ]
+    axes = {"states": ["b", "v", "n"], "bias": ["b", "h", "n", "n"]}, {"out": ["b", "one", "v", "n"]}
+    (content,) = network_files({"model.onnx": Exportable(layer, run, examples, *axes)}, "onnx").values()
+    kinds = [node.op_type for node in onnx.load_model_from_string(content).graph.node]
+    assert kinds.count("Attention") == 1
+    assert not {"Softmax", "Unsqueeze", "Concat"} & set(kinds)
 
 
 def test_a_trace_makes_its_tensors_on_the_device_that_it_is_loaded_on():

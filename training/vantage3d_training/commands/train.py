@@ -35,7 +35,7 @@ from vantage3d_training.engine.recipes import AnyRecipe, as_json, overridden
 from vantage3d_training.evaluation.benchmarks import Split
 from vantage3d_training.models.architecture import GrounderRun
 from vantage3d_training.models.decider.recipe import DeciderRecipe
-from vantage3d_training.models.decider.training import gather_trials, train_decider
+from vantage3d_training.models.decider.training import gather_trials, learned_from, train_decider
 from vantage3d_training.models.detector.recipe import RECIPES as DETECTOR_RECIPES
 from vantage3d_training.models.detector.training import train_detector
 from vantage3d_training.models.labeller.recipe import LabellerRecipe
@@ -146,13 +146,11 @@ def linker(job: _Job[LinkerRecipe]) -> None:
 @_stage(DeciderRecipe())
 def decider(job: _Job[DeciderRecipe]) -> None:
     """Train the network that decides the status, behind the other networks in RUNS, or else behind the shipped ones."""
-    count = len(job.set_aside.utterances)
-    provenance = job.provenance(f"{count} utterances about set-aside rooms, and requests about generated scenes")
     finetuning.adopt_text_and_labeller(store_at(None), job.runs)
     finetuning.adopt_interpreter(store_at(None), job.runs)
     model = undecided_model(job.runs, store_at(None), job.data)
     gathered = gather_trials(job.recipe, model, job.corpus, job.set_aside, job.workers)
-    train_decider(job.recipe, gathered, job.runs, provenance)
+    train_decider(job.recipe, gathered, job.runs, job.provenance(learned_from(job.set_aside)))
 
 
 @app.command()

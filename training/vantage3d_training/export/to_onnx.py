@@ -2,13 +2,11 @@
 
 import logging
 import warnings
-from typing import Any
 
 import onnx
 import torch
 from onnx import numpy_helper
-from onnx_ir.passes.common import ClearMetadataAndDocStringPass, CommonSubexpressionEliminationPass
-from onnxscript import optimizer
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from torch import nn
 
 from vantage3d.errors import InvalidInput
@@ -16,6 +14,10 @@ from vantage3d.inference.sessions import Session
 from vantage3d.inference.store import Entry
 from vantage3d_training.export.exportable import Exportable
 from vantage3d_training.export.integers import with_integer_products
+from vantage3d_training.export.simplifying import simplify
+
+_OPSET = 23
+"""The first that has Attention."""
 
 
 def export_onnx(exportable: Exportable) -> bytes:
@@ -35,20 +37,13 @@ def export_onnx(exportable: Exportable) -> bytes:
             input_names=list(exportable.inputs),
             output_names=list(exportable.outputs),
             dynamic_shapes=(free,),
+            opset_version=_OPSET,
             dynamo=True,
             optimize=False,
             verbose=False,
         )
     assert program is not None
-    weights = set(network.state_dict())
-
-    def should_fold(node: Any) -> bool | None:
-        return False if any(value is not None and value.name in weights for value in node.inputs) else None
-
-    optimizer.inline(program.model)
-    optimizer.fold_constants(program.model, should_fold=should_fold, onnx_shape_inference=True)
-    optimizer.remove_unused_nodes(program.model)
-    CommonSubexpressionEliminationPass()(program.model)
+    simplify(program.model, set(network.state_dict()))
     ClearMetadataAndDocStringPass()(program.model)  # stack traces, with this machine's paths
     model = program.model_proto
     for part in (*model.graph.value_info, *model.graph.input, *model.graph.output, *model.graph.initializer):

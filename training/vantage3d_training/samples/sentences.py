@@ -18,15 +18,21 @@ from vantage3d_training.synthesis.requests.phrasebook import Part, read_phrasebo
 from vantage3d_training.synthesis.requests.trees import Composer, RequestMix, Vocabulary
 from vantage3d_training.synthesis.requests.wording import Style, Writer
 
+_ERRANDS = {"put_by": 3, "put_on": 1, "put_in": 1, "to_room": 0.5}
+_PLAINEST = 18
+_PLACES = {"near": 50, "nearest": 50, "on": 30, "farthest": 15, "in": 10, "under": 10, "left_of": 8, "right_of": 8}
+
 
 @dataclass(frozen=True)
 class SentenceSources:
     """The weight of each."""
 
-    generated: float = 62
-    drills: float = 22
+    generated: float = 58
+    drills: float = 16
     """Bare noun phrases, with every relation as likely as any other. They are short, and so cheap."""
-    nr3d: float = 8
+    errands: float = 8
+    """Plain orders to move a thing that has a landmark, which is easily taken for its destination."""
+    nr3d: float = 10
     scanrefer: float = 5.5
     sr3d: float = 0.5
     commands: float = 2
@@ -67,9 +73,12 @@ class SentenceSamples:
         labels = [name for scan in corpus.scans for name in dict.fromkeys(scan.names)]
         vocabulary = Vocabulary(self._rng, labels)
         drills = replace(recipe.requests, sections={"any": 1}, relations={}, constraints=(0, 2, 1), need=0.15)
+        errands = replace(recipe.requests, sections=_ERRANDS, relations=_PLACES, constraints=(0, 3, 1), need=0)
+        bare, plain = replace(recipe.style, bare=1, before=0, after=0), replace(recipe.style, everyday=0.8, before=0.05)
         self._generators = {
-            "generated": (Composer(self._book, recipe.requests, vocabulary), recipe.style),
-            "drills": (Composer(self._book, drills, vocabulary), replace(recipe.style, bare=1, before=0, after=0)),
+            "generated": (Composer(self._book, recipe.requests, vocabulary), self._book, recipe.style),
+            "drills": (Composer(self._book, drills, vocabulary), self._book, bare),
+            "errands": (Composer(self._book, errands, vocabulary), self._book.plainest(_PLAINEST), plain),
         }
 
     def draw(self, number: int) -> list[Batch]:
@@ -90,8 +99,8 @@ class SentenceSamples:
         said: Any
         tag: Any
         if source in self._generators:
-            composer, style = self._generators[source]
-            said = Writer(self._book, style, rng, composer.aside).write(composer.request())
+            composer, book, style = self._generators[source]
+            said = Writer(book, style, rng, composer.aside).write(composer.request())
             tag = self._tagger.generated
         else:
             written = self._commands if source == "commands" else getattr(self._corpus, source)

@@ -63,6 +63,10 @@ class DeciderTask(loop.Task):
         return {"which": is_right[has_answer], "nll": nll[has_answer], "present": (logits.present > 0) == truth.present}
 
 
+def learned_from(set_aside: Corpus) -> str:
+    return f"{len(set_aside.utterances)} utterances about set-aside rooms, and requests about generated scenes"
+
+
 def gather_trials(
     recipe: DeciderRecipe, model: GroundingModel, corpus: Corpus, set_aside: Corpus, workers: int | None
 ) -> Gathered:

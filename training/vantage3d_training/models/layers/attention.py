@@ -32,6 +32,17 @@ def _joined(states: Tensor) -> Tensor:
     return states.transpose(-2, -3).flatten(-2)
 
 
+def attend(
+    query: Float[Tensor, "b n w"], key: Float[Tensor, "b m w"], value: Float[Tensor, "b m w"], bias: Tensor, heads: int
+) -> Float[Tensor, "b n w"]:
+    """`bias` broadcasts to `(b, heads, n, m)`. In ONNX all this is one operator, which PyTorch cannot train through."""
+    if torch.onnx.is_in_onnx_export():
+        bias = bias.expand(*bias.shape[:-2], query.shape[1], key.shape[1])
+        return torch.onnx.ops.attention(query, key, value, bias, q_num_heads=heads, kv_num_heads=heads)[0]
+    query, key, value = (_heads(each, heads) for each in (query, key, value))
+    return _joined((query @ key.mT * query.shape[-1] ** -0.5 + bias).softmax(dim=-1) @ value)
+
+
 class FeedForward(nn.Module):
     def __init__(self, width: int, hidden: int | None = None, gain: float = 1) -> None:
         super().__init__()
@@ -61,10 +72,8 @@ class Attention(nn.Module):
         context: Float[Tensor, "b m w"] | None = None,
     ) -> Float[Tensor, "b n w"]:
         normed = self.norm(states)
-        query = _heads(self.query(normed), self.heads)
-        key, value = _heads(self.key_value(normed if context is None else context), 2 * self.heads).chunk(2, dim=1)
-        weights = (query @ key.mT * query.shape[-1] ** -0.5 + bias).softmax(dim=-1)
-        return states.add(self.out(_joined(weights @ value)), alpha=self.gain)
+        key, value = self.key_value(normed if context is None else context).chunk(2, dim=-1)
+        return states.add(self.out(attend(self.query(normed), key, value, bias, self.heads)), alpha=self.gain)
 
 
 class SpatialAttention(nn.Module):

@@ -10,7 +10,7 @@ from torch.nn import functional
 from vantage3d.language.parse import FORMS, NUMBERS, ROLES, SPANS
 from vantage3d.language.tags import ReaderOutputs
 from vantage3d.language.tokens import MAX_PIECES, ReaderInputs
-from vantage3d_training.models.layers.attention import mask_bias
+from vantage3d_training.models.layers.attention import attend, mask_bias
 from vantage3d_training.models.layers.quantized import Int8Rows
 
 _FARTHEST_PARENT = 16
@@ -40,24 +40,23 @@ class ReaderConfig:
     traits: tuple[str, ...]
     """Those of the relations that have no landmark and no value, such as `leftmost`."""
     needs: tuple[str, ...]
+    head_size: int = 32
 
 
 class BertLayer(nn.Module):
     def __init__(self, config: ReaderConfig) -> None:
         super().__init__()
         self.heads = config.heads
-        self.query_key_value = nn.Linear(config.width, 3 * config.width)
-        self.out = nn.Linear(config.width, config.width)
+        self.query_key_value = nn.Linear(config.width, 3 * config.heads * config.head_size)
+        self.out = nn.Linear(config.heads * config.head_size, config.width)
         self.attention_norm = nn.LayerNorm(config.width, eps=1e-12)
         self.up = nn.Linear(config.width, config.size.feed_forward)
         self.down = nn.Linear(config.size.feed_forward, config.width)
         self.norm = nn.LayerNorm(config.width, eps=1e-12)
 
     def forward(self, states: Float[Tensor, "b p w"], bias: Float[Tensor, "b 1 1 p"]) -> Float[Tensor, "b p w"]:
-        by_head = self.query_key_value(states).unflatten(-1, (3 * self.heads, -1)).transpose(1, 2)
-        query, key, value = by_head.chunk(3, dim=1)
-        weights = (query @ key.mT * query.shape[-1] ** -0.5 + bias).softmax(dim=-1)
-        states = self.attention_norm(states + self.out((weights @ value).transpose(1, 2).flatten(2)))
+        query, key, value = self.query_key_value(states).chunk(3, dim=-1)
+        states = self.attention_norm(states + self.out(attend(query, key, value, bias, self.heads)))
         return torch.as_tensor(self.norm(states + self.down(functional.gelu(self.up(states)))))
 
 
@@ -83,6 +82,10 @@ class ReaderNetwork(nn.Module):
 
     def forward(self, inputs: ReaderInputs[Tensor]) -> ReaderOutputs[Tensor]:
         """Logits."""
+        return self.read(inputs)[0]
+
+    def read(self, inputs: ReaderInputs[Tensor]) -> tuple[ReaderOutputs[Tensor], Float[Tensor, "b p w"]]:
+        """The logits, and the states that they are read from."""
         vectors = self.pieces(inputs.pieces)
         positions = self.positions(torch.arange(inputs.pieces.shape[1], device=vectors.device))
         states = self.embedding_norm(vectors + positions)
@@ -93,7 +96,7 @@ class ReaderNetwork(nn.Module):
         tags = self.tags(functional.gelu(self.hidden(words))).float().split(self.tag_counts, dim=-1)
         spans, target, roles, forms, numbers, relations = tags
         word_bias = mask_bias(inputs.word_mask)
-        return ReaderOutputs(
+        logits = ReaderOutputs(
             spans=spans,
             target=target[..., 0] + word_bias,
             roles=roles,
@@ -104,6 +107,7 @@ class ReaderNetwork(nn.Module):
             needs=self._needs(vectors, states, piece_bias),
             sentence=self.sentence(states[:, 0]).float(),
         )
+        return logits, states
 
     def _parents(self, words: Float[Tensor, "b n w"]) -> Float[Tensor, "b n n"]:
         child, parent = self.pointer(words).chunk(2, dim=-1)

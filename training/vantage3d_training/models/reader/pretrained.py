@@ -42,9 +42,8 @@ def pretrained_reader(name: str, size: ReaderSize, book: Phrasebook, texts: Sequ
     small = json.dumps(spec | {"added_tokens": [], "post_processor": None}, separators=(",", ":"))
     needs = tuple(need.title for need in read_knowledge().needs)
     bert = encoder.config
-    config = ReaderConfig(
-        size, len(kept), bert.hidden_size, bert.num_attention_heads, book.relations, book.traits, needs
-    )
+    width, heads = bert.hidden_size, bert.num_attention_heads
+    config = ReaderConfig(size, len(kept), width, heads, book.relations, book.traits, needs, width // heads)
     network = ReaderNetwork(config)
     embeddings = encoder.embeddings
     network.pieces = Int8Rows(embeddings.word_embeddings.weight[list(kept.values())])

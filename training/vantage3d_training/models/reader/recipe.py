@@ -1,6 +1,6 @@
 """Every number of the reader's training."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from vantage3d_training.engine.recipes import Recipe
 from vantage3d_training.engine.schedules import AdamSchedule
@@ -29,6 +29,18 @@ class ReaderWeights:
     parents: float = 0.7
     needs: float = 1
     sentence: float = 0.5
+    states: float = 2
+    """Their distance from a teacher's."""
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    """The second half of training: the reader is cut down, and learns from what it was."""
+
+    heads: int = 6
+    feed_forward: int = 384
+    schedule: AdamSchedule = field(default_factory=lambda: replace(_SCHEDULE, steps=6000, rate=6e-4, decay=0.9))
+    """It takes no more steps than the first half."""
 
 
 @dataclass(frozen=True)
@@ -40,3 +52,4 @@ class ReaderRecipe(Recipe):
     samples: SentenceSampling = field(default_factory=SentenceSampling)
     piece_dropout: float = 0.04
     """The share of the pieces that become unknown ones, so that no tag rests on one word."""
+    narrowing: Narrowing = field(default_factory=Narrowing)

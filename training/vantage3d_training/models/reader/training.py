@@ -14,11 +14,12 @@ from vantage3d.language.tags import ReaderOutputs
 from vantage3d.language.tokens import PieceTokenizer
 from vantage3d_training.data.commands import Command
 from vantage3d_training.data.corpus import Corpus
-from vantage3d_training.engine import loop
-from vantage3d_training.engine.checkpoints import Provenance, RunInfo
+from vantage3d_training.engine import distributed, loop
+from vantage3d_training.engine.checkpoints import Checkpoint, Provenance, RunInfo
 from vantage3d_training.engine.recipes import as_json
 from vantage3d_training.models.layers.attention import mask_bias
 from vantage3d_training.models.reader.export import READER
+from vantage3d_training.models.reader.narrowing import narrowed
 from vantage3d_training.models.reader.network import ReaderNetwork
 from vantage3d_training.models.reader.pretrained import pretrained_reader
 from vantage3d_training.models.reader.recipe import ReaderRecipe
@@ -30,12 +31,19 @@ from vantage3d_training.synthesis.requests.phrasebook import read_phrasebook
 
 _CHOICES = ("spans", "target", "roles", "forms", "numbers", "relations", "parents", "needs")
 _VALIDATION_POOLS = 6
+_PROBED_POOLS = 10
+_UNTAGGED = 0.15
+"""The weight of a choice that the teacher alone makes."""
+_WIDE_CHECKPOINT = "wide-reader.pt"
 
 
 class ReaderTask(loop.Task):
-    def __init__(self, network: ReaderNetwork, piece_dropout: float, unknown: int) -> None:
+    def __init__(
+        self, network: ReaderNetwork, piece_dropout: float, unknown: int, teacher: ReaderNetwork | None = None
+    ) -> None:
         super().__init__()
         self.network = network
+        self._teach = teacher and torch.no_grad()(teacher.to(distributed.device()).read)  # so that it is not saved
         self._piece_dropout = piece_dropout
         self._unknown = unknown
 
@@ -43,9 +51,14 @@ class ReaderTask(loop.Task):
         inputs, tags = batch.tensors()
         is_dropped = torch.rand_like(inputs.pieces, dtype=torch.float32) < self._piece_dropout
         is_dropped[:, 0] = False
+        inputs = replace(inputs, pieces=inputs.pieces.masked_fill(is_dropped, self._unknown))
         with loop.mixed_precision():
-            logits = self.network(replace(inputs, pieces=inputs.pieces.masked_fill(is_dropped, self._unknown)))
-        return _terms(logits, tags)
+            logits, states = self.network.read(inputs)
+            if self._teach is None:
+                return _terms(logits, tags)
+            taught, its_states = self._teach(inputs)
+        distance = (states - its_states)[inputs.piece_mask].square().mean()
+        return _taught_terms(logits, taught, tags, inputs.word_mask) | {"states": distance}
 
     def validate(self, batch: Batch) -> dict[str, Tensor]:
         """On wording that training has not seen. `whole` is of the generated sentences with every tag right."""
@@ -78,6 +91,23 @@ def _terms(logits: ReaderOutputs[Tensor], tags: Tags[Tensor]) -> dict[str, Tenso
     return terms | {"sentence": (sentence * tags.has_sentence).sum() / count}
 
 
+def _taught_terms(
+    logits: ReaderOutputs[Tensor], taught: ReaderOutputs[Tensor], tags: Tags[Tensor], word_mask: Tensor
+) -> dict[str, Tensor]:
+    """The teacher decides wherever the tags leave a choice, as they do for most words of people's sentences."""
+    count = len(logits.sentence)
+    terms = {}
+    for name in _CHOICES:
+        own, marks = getattr(logits, name), getattr(tags, name)
+        is_tagged = marks.any(dim=-1)
+        goal = (getattr(taught, name) + mask_bias(marks | ~is_tagged[..., None])).softmax(dim=-1)
+        errors = functional.kl_div(own.log_softmax(dim=-1), goal, reduction="none").sum(dim=-1)
+        weights = torch.where(is_tagged, 1, _UNTAGGED) * (word_mask / 4 if own.dim() == 3 else 1)
+        terms[name] = (errors * weights).sum() / count
+    goal = torch.where(tags.has_sentence, tags.sentence.float(), taught.sentence.sigmoid())
+    return terms | {"sentence": 2 * functional.binary_cross_entropy_with_logits(logits.sentence, goal)}
+
+
 def train_reader(
     recipe: ReaderRecipe,
     corpus: Corpus,
@@ -87,28 +117,43 @@ def train_reader(
     provenance: Provenance,
     workers: int | None = None,
 ) -> None:
-    schedule = recipe.schedule
-    torch.manual_seed(schedule.seed)
+    """Train a wide reader, cut it down, and let it teach what is left."""
+    torch.manual_seed(recipe.schedule.seed)
     texts = [said.text for said in corpus.utterances] + [command.text for command in commands]
-    network, tokenizer = pretrained_reader(recipe.encoder, recipe.network, read_phrasebook(), texts)
+    wide, tokenizer = pretrained_reader(recipe.encoder, recipe.network, read_phrasebook(), texts)
     pieces = PieceTokenizer(tokenizer.encode())
-    samples = SentenceSamples(recipe.samples, schedule, corpus, commands, pieces)
-    unseen = SentenceSamples(recipe.samples, schedule, set_aside, [], pieces, "set_aside")
-    info = RunInfo(
-        architecture="reader",
-        provenance=provenance,
-        seed=schedule.seed,
-        config=as_json({"network": network.config}),
-        recipe=as_json(recipe),
-        files={TOKENIZER_FILE: tokenizer},
-    )
-    task = ReaderTask(network, recipe.piece_dropout, pieces.unknown)
+    unseen = SentenceSamples(recipe.samples, recipe.schedule, set_aside, [], pieces, "set_aside")
     validation = [batch for number in range(_VALIDATION_POOLS) for batch in unseen.draw(number)]
-    loop.fit(
-        task,
-        recipe,
-        partial(load_batches, samples, schedule.steps, workers),
-        validation,
-        runs / READER.checkpoint,
-        info,
+
+    def fit(task: ReaderTask, phase: ReaderRecipe, filename: str) -> None:
+        info = RunInfo(
+            architecture="reader",
+            provenance=provenance,
+            seed=recipe.schedule.seed,
+            config=as_json({"network": task.network.config}),
+            recipe=as_json(recipe),
+            files={TOKENIZER_FILE: tokenizer},
+        )
+        samples = SentenceSamples(phase.samples, phase.schedule, corpus, commands, pieces)
+        batches = partial(load_batches, samples, phase.schedule.steps, workers)
+        loop.fit(task, phase, batches, validation, runs / filename, info)
+
+    if (runs / _WIDE_CHECKPOINT).exists() and Checkpoint.read(runs / _WIDE_CHECKPOINT).step < recipe.schedule.steps:
+        (runs / READER.checkpoint).unlink(missing_ok=True)  # it was cut from a teacher that now trains on
+    task = ReaderTask(wide, recipe.piece_dropout, pieces.unknown)
+    fit(task, recipe, _WIDE_CHECKPOINT)
+    narrowing = recipe.narrowing
+    steps = min(narrowing.schedule.steps, recipe.schedule.steps)
+    schedule = replace(narrowing.schedule, steps=steps, seed=recipe.schedule.seed + 1)  # for other sentences
+    second = replace(recipe, schedule=schedule)
+    samples = SentenceSamples(second.samples, schedule, corpus, commands, pieces)
+    probes = [batch for number in range(_PROBED_POOLS) for batch in samples.draw(number)]
+    torch.manual_seed(schedule.seed)
+    narrow = narrowed(
+        wide,
+        narrowing.heads,
+        narrowing.feed_forward,
+        probes,
+        lambda batch: torch.stack([*task(batch, 0).values()]).sum(),
     )
+    fit(ReaderTask(narrow, recipe.piece_dropout, pieces.unknown, wide), second, READER.checkpoint)

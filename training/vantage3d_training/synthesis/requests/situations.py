@@ -175,7 +175,9 @@ class SituationMaker:
         resolution = resolve(question.room.index, as_parse(request), question.pose, question.is_allowed)
         target = resolution.target
         if target.holds.max() < _PLAINLY_FALSE:
-            is_misplaced = (target.links * np.delete(target.truths, FAMILIES.index("place"), axis=0).prod(axis=0)).max()
+            is_misplaced = (
+                target.links * np.delete(target.verdicts[0], FAMILIES.index("place"), axis=0).prod(axis=0)
+            ).max()
             kept = rates.kept_if_misplaced if is_misplaced > _TRUE and not resolution.missing else rates.kept_if_absent
             return np.zeros(0, dtype=int) if draw < kept else None
         fits = target.fits
