@@ -20,6 +20,7 @@ _LITSERVE_BATCHES = (8, 32)
 _LONE_TURN = 50
 _CROWDED_TURN = 250
 _WRK_TURNS = 3
+_WRK_TRIAL = 500
 _WRK_SCRIPT = """
 local bodies, at = {}, 0
 function init(arguments) for line in io.lines(arguments[1]) do bodies[#bodies + 1] = line end end
@@ -111,10 +112,13 @@ def cores(bench):
     rates = defaultdict(list)
     with ExitStack() as running:
         servers = [running.enter_context(serving(bench, each)) for each in choices]
+        trial_s = min(ask(server, bodies[-_WRK_TRIAL:], 2 * CALLERS).seconds for server, bodies in servers)
+        bodies_last_s = (len(bench.workload.questions) / _WRK_TRIAL - 1) * trial_s
+        seconds = max(1, int(min(bench.seconds, bodies_last_s / 2) / _WRK_TURNS))  # so that none is asked twice
         before = _cpu_seconds(servers[1][0])
         for turn in range(_WRK_TURNS):
             for chosen, (server, bodies) in zip(choices, servers, strict=True):
-                rates[chosen].append(_wrk(server, bodies[turn::_WRK_TURNS], chosen, bench.seconds / _WRK_TURNS))
+                rates[chosen].append(_wrk(server, bodies[turn:-_WRK_TRIAL:_WRK_TURNS], chosen, seconds))
         front, total = _cpu_seconds(servers[1][0]) - before
     one, two = (statistics.mean(rates[each]) for each in choices)
     yield "Two cores against one, under `wrk`", f"{two:.0f} against {one:.0f} a second: {two / one:.2f}x"
@@ -133,7 +137,7 @@ def _wrk(server, bodies, chosen, seconds):
         script, lines = Path(folder, "ask.lua"), Path(folder, "bodies")
         script.write_text(_WRK_SCRIPT)
         lines.write_bytes(b"\n".join(bodies))
-        load = ["wrk", "-t1", f"-c{2 * CALLERS}", f"-d{seconds:.0f}s", "-s", script, server.url, "--", lines]
+        load = ["wrk", "-t1", f"-c{2 * CALLERS}", f"-d{seconds}s", "-s", script, server.url, "--", lines]
         printed = subprocess.run(["taskset", "-c", chosen, *load], check=True, capture_output=True, text=True).stdout
     if "Non-2xx" in printed or "Socket errors" in printed:
         raise RuntimeError(printed)

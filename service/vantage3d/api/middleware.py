@@ -1,8 +1,8 @@
 """What every request passes through: its id, who may call, errors as problems, and its record."""
 
 import logging
+import random
 import re
-import secrets
 from time import perf_counter
 
 from starlette.datastructures import Headers
@@ -34,7 +34,8 @@ class RequestMiddleware:
         started = perf_counter()
         headers = Headers(scope=scope)
         offered = headers.get("x-request-id", "")
-        request_id = offered if _REQUEST_ID.fullmatch(offered) else secrets.token_hex(8)
+        # An id is no secret, and `secrets` would hand the GIL to a lane.
+        request_id = offered if _REQUEST_ID.fullmatch(offered) else random.randbytes(8).hex()
         logs.request_id.set(request_id)
         status = 0
         code = None

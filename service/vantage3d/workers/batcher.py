@@ -1,6 +1,9 @@
 """Questions that arrive together run together; one that arrives alone runs at once."""
 
+import contextlib
 import itertools
+import os
+import sys
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future
@@ -121,6 +124,7 @@ class Batcher(Generic[JobT, Result]):
             self._idle.pop().notify()
 
     def _work(self, lane: int, run: Callable[[Sequence[JobT]], Sequence[Result | Exception]]) -> None:
+        _wake_without_preempting()
         woken = threading.Condition(self._lock)
         while self._run(lane, run, self._take(lane, woken)):
             pass
@@ -171,3 +175,14 @@ class Batcher(Generic[JobT, Result]):
                 else:
                     future.set_result(result)
         return True
+
+
+def _wake_without_preempting() -> None:
+    """On a shared core, the thread that queues jobs then finishes a burst first, which becomes one batch.
+
+    This thread's share of the core stays the same. A policy that the program chose stays too, and a sandbox may refuse.
+    """
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            if os.sched_getscheduler(0) == os.SCHED_OTHER:
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

@@ -1,5 +1,7 @@
 """The batcher's own faults, with jobs whose result is their number."""
 
+import os
+import sys
 import threading
 from contextlib import closing
 from functools import partial
@@ -66,6 +68,13 @@ def test_lanes_share_the_waiting_jobs_and_run_at_the_same_time():
 
     with closing(Batcher([run] * 3, most_weight=100, max_queue=100)) as batcher:
         assert [future.result() for future in batcher.submit([job(number) for number in range(12)])] == [4] * 12
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Linux's scheduler")
+def test_a_lane_does_not_preempt_its_callers_whose_own_policy_stays():
+    with closing(Batcher([lambda jobs: [os.sched_getscheduler(0)]], most_weight=1, max_queue=1)) as batcher:
+        assert batcher.submit([job(1)])[0].result(30) == os.SCHED_BATCH
+    assert os.sched_getscheduler(0) == os.SCHED_OTHER
 
 
 def test_a_bad_job_fails_alone_and_the_loop_goes_on(busy):
