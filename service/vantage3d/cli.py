@@ -13,6 +13,7 @@ from pydantic import HttpUrl, SecretStr
 from vantage3d import __version__
 from vantage3d.demo import DEMO, DEMO_ROOM
 from vantage3d.errors import InvalidInput, Unavailable, VantageError
+from vantage3d.malloc import calm_collector
 from vantage3d.schemas.typed import typed_value
 from vantage3d.settings import Settings, variable
 
@@ -88,6 +89,7 @@ def ground(
     device: Annotated[Literal["auto", "cpu", "cuda"] | None, typer.Option(help="Where the models run.")] = None,
 ) -> None:
     """Find the object that a sentence means, with no server."""
+    calm_collector()
     if viewpoint is not None and (position or direction):
         raise InvalidInput("Give --viewpoint, or --position and --direction, not both.")
     if all_objects and not image:
@@ -105,10 +107,8 @@ def ground(
 
     from vantage3d import terminal
     from vantage3d.language.words import check_utterance
-    from vantage3d.malloc import calm_collector
 
     check_utterance(utterances[0])
-    calm_collector()
     with terminal.progress("Loading the models"):
         from vantage3d.grounder import Grounder
 

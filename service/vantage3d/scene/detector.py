@@ -1,6 +1,7 @@
 """From the points of an upright room to its objects."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -74,7 +75,7 @@ class Detector:
     """Finds and names objects. Safe to share between threads. In another process, it opens its entry anew."""
 
     def __init__(self, entry: Entry, *, device: Device = "cpu", threads: int = 1, cores: int = 1) -> None:
-        """`threads` are those of a network's run, and `cores` those of the search for each point's neighbours."""
+        """`threads` are those of a network's run, and `cores` those of the neighbours' search and the cuts."""
         self.entry = entry
         self._reopen = partial(type(self), entry, device=device, threads=threads, cores=cores)
         entry.check_features(FEATURES_VERSION)
@@ -137,10 +138,11 @@ class Detector:
         self, cloud: Cloud, cuts: Sequence[tuple[float, Sequence[Floats]]]
     ) -> tuple[Surface, list[tuple[PatchPredictions, Ints]]]:
         surface = Surface.from_cloud(cloud, threads=self._cores)
-        made = zip(Patches.from_surface(surface, [coarseness for coarseness, _ in cuts]), cuts, strict=True)
-        return surface, [
-            (self._networks.read_patches(patches, axes), patch_of) for (patches, patch_of), (_, axes) in made
-        ]
+        coarseness, views = zip(*cuts, strict=True)
+        threads = len(cuts) if self._cores > 1 else 1
+        patches, patch_ofs = zip(*Patches.from_surface(surface, coarseness, threads=threads), strict=True)
+        with ThreadPoolExecutor(threads) as pool:
+            return surface, list(zip(pool.map(self._networks.read_patches, patches, views), patch_ofs, strict=True))
 
     def _detect(self, cloud: Cloud) -> Detections:
         surface, cuts = self._read(cloud, _CUTS)

@@ -171,8 +171,8 @@ def test_names_a_callers_boxes_and_keeps_the_names_that_they_have(detector, demo
     assert set(point_objects) == set(range(-1, len(FURNITURE)))
 
 
-def test_the_same_cloud_gives_the_same_objects(detector, demo, found):
-    again = detector.detect(demo)
+def test_the_same_cloud_gives_the_same_objects_on_any_number_of_cores(detector, demo, found):
+    again = Detector(detector.entry, cores=3).detect(demo)
     assert again.objects.labels == found.objects.labels
     assert (again.point_objects == found.point_objects).all()
 

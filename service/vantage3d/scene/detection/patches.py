@@ -1,6 +1,7 @@
 """Patches: small pieces of surface, each of one direction and colour, that seldom straddle two objects."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -56,17 +57,22 @@ class Patches:
         return len(self.areas)
 
     @classmethod
-    def from_surface(cls, surface: Surface, coarseness: Sequence[float] = (1,)) -> list[tuple[Self, Ints]]:
+    def from_surface(
+        cls, surface: Surface, coarseness: Sequence[float] = (1,), *, threads: int = 1
+    ) -> list[tuple[Self, Ints]]:
         """For each coarseness, the patches of a surface and the patch of each of its samples.
 
         The first rounds of merging, which take most of the time, are shared.
         """
         features = _features(surface)
         seeds = _Segments.of(surface, features).merged(_MERGE_LIMITS[:_SHARED_ROUNDS], absorbs=0)
-        cuts = [
-            seeds.merged(factor * _MERGE_LIMITS[_SHARED_ROUNDS:], absorbs=_ABSORBING_ROUNDS) for factor in coarseness
-        ]
-        return [cls._measured(surface, _tidied(surface, features, cut.patch_of)) for cut in cuts]
+
+        def cut(factor: float) -> tuple[Self, Ints]:
+            merged = seeds.merged(factor * _MERGE_LIMITS[_SHARED_ROUNDS:], absorbs=_ABSORBING_ROUNDS)
+            return cls._measured(surface, _tidied(surface, features, merged.patch_of))
+
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(cut, coarseness))
 
     @classmethod
     def _measured(cls, surface: Surface, patch_of: Ints) -> tuple[Self, Ints]:

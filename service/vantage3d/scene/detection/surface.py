@@ -47,7 +47,7 @@ class Surface:
         tree = KDTree(points, balanced_tree=False, compact_nodes=False)
         ranks = np.minimum(np.arange(1, _NEIGHBOURS + 1), len(points))
         distances, nearest = tree.query(points, ranks, workers=threads)
-        offsets = points[nearest]
+        offsets = points.take(nearest, axis=0)
         offsets -= np.einsum("nkc->nc", offsets)[:, None] / _NEIGHBOURS
         normals = least_axes((offsets.transpose(0, 2, 1) @ offsets)[:, ROWS, COLUMNS])
         reach = np.clip(distances[:, -1], VOXEL, 2.5 * np.median(distances[:, -1]) + VOXEL)
@@ -57,7 +57,7 @@ class Surface:
 
 def outer(vectors: Floats) -> Floats:
     """The six numbers of each vector's product with itself, which are the same for both of its signs."""
-    return vectors[:, ROWS] * vectors[:, COLUMNS]
+    return np.stack([vectors[:, row] * vectors[:, column] for row, column in zip(ROWS, COLUMNS, strict=True)], axis=1)
 
 
 def least_axes(matrices: Floats) -> Floats:

@@ -13,6 +13,7 @@ from vantage3d.errors import InvalidInput
 from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.geometry.hashing import hashed, uniform
 from vantage3d.geometry.own_axes import OwnAxes
+from vantage3d.machine import usable_cores
 from vantage3d.scene.orientation.sampling import sample
 
 _FEWEST_POINTS = 200
@@ -72,12 +73,12 @@ def _survey(cloud: Cloud) -> Survey:
     points = cloud.points
     if len(points) < _FEWEST_POINTS:
         raise no_room(f"it has only {len(points)} distinct points, and a room takes {_FEWEST_POINTS} or more")
-    distances, neighbours = KDTree(points, balanced_tree=False).query(points, _NEIGHBOURS)
+    distances, neighbours = KDTree(points, balanced_tree=False).query(points, _NEIGHBOURS, workers=usable_cores())
     radii = distances[:, -1]
     usual = np.median(radii)
     if usual == 0:
         raise no_room("its points are too close together to measure")
-    patches = (points[neighbours] - points[:, None]) / usual
+    patches = (points.take(neighbours, axis=0) - points[:, None]) / usual
     patches -= patches.mean(axis=1, keepdims=True)
     spreads, directions = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)
     flatness = (1 - 3 * spreads[:, 0] / np.maximum(spreads[:, 1], 1e-9)).clip(0, 1) * (spreads[:, 1] > 1e-6)
