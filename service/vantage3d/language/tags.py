@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Annotated, Any, Generic, TypeVar
 
 from numpy.typing import NDArray
@@ -150,12 +150,18 @@ class TreeBuilder:
         )
 
     def _drop_alternatives(self, main: _Phrase) -> None:
-        """The reader takes a choice for a list. In "the apple, the pear or the plum", only one is wanted."""
-        seconds = [phrase for phrase, mention in self._mentions.items() if mention.role == "second_target"]
-        for before, phrase in pairwise(self._mentions):
+        """The reader takes a choice for a list. In "the apple, the pear or the plum", only one is wanted.
+
+        What an "and" has joined stays wanted, whatever choice follows.
+        """
+        seconds = {phrase for phrase, mention in self._mentions.items() if mention.role == "second_target"}
+        unsettled = set(islice(self._mentions, 1))
+        after = next(reversed(self._mentions)).last + 3  # past ", or", where it has left the last choice untagged
+        for before, phrase in pairwise([*self._mentions, _Phrase(after, after, is_thing=False)]):
             joined_by = {word.text for word in self._words[before.last + 1 : phrase.first]}
-            if phrase in (main, *seconds) and "or" in joined_by and "and" not in joined_by:
-                for second in seconds:
+            unsettled = set() if "and" in joined_by else unsettled | {phrase}
+            if "or" in joined_by and {before, phrase} & {main, *seconds}:
+                for second in unsettled & seconds:
                     self._mentions[second].role = "aside"
 
     def _attach(self, phrases: list[_Phrase], main: _Phrase, parse: Parse) -> None:

@@ -37,6 +37,8 @@ def matched(answer):
         ("bring the kettle and the saw", {"kettle", "saw"}),
         ("get either the kettle or the saw", {"kettle"}),
         ("the saw, the kettle or the scissors", {"saw"}),
+        ("get the kettle, the saw, or the scissors", {"kettle"}),
+        ("bring the kettle, the saw and the scissors", {"kettle", "saw", "scissors"}),
         ("any bucket will do", {"green", "yellow"}),
         ("the crate that is about 60 cm tall", {"crate3"}),
         ("the crate that is over two and a half feet high", {"crate4"}),
