@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -89,6 +90,7 @@ def ground(
     device: Annotated[Literal["auto", "cpu", "cuda"] | None, typer.Option(help="Where the models run.")] = None,
 ) -> None:
     """Find the object that a sentence means, with no server."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, on cores that ours need
     calm_collector()
     if viewpoint is not None and (position or direction):
         raise InvalidInput("Give --viewpoint, or --position and --direction, not both.")

@@ -4,9 +4,6 @@ import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 
-from rich.console import Console
-from rich.text import Text
-
 from vantage3d.geometry.frames import AXES, METRES_PER_UNIT
 from vantage3d.schemas.answers import Answer, Candidate, FrameInfo
 
@@ -16,7 +13,12 @@ _MOST_MATCHES = 8
 
 def progress(activity: str) -> AbstractContextManager[object]:
     """A spinner on stderr, if that is a terminal."""
-    return Console(stderr=True).status(Text(printable(activity))) if sys.stderr.isatty() else nullcontext()
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+    from rich.text import Text
+
+    return Console(stderr=True).status(Text(printable(activity)))
 
 
 def printable(text: str) -> str:

@@ -13,13 +13,18 @@ Bytes = NDArray[np.uint8]
 
 def greatest(values: Floats) -> float:
     """Of one axis. For the few values of a question, `max` takes several times as long."""
-    return float(values[values.argmax()])
+    return float(values.item(values.argmax()))
 
 
 def softmax(logits: Floats) -> Floats:
     """Likewise, for SciPy's."""
     weights = np.exp(logits - greatest(logits))
-    return np.asarray(weights / weights.sum())
+    return np.asarray(weights / sum(weights.tolist()))
+
+
+def trues(count: int) -> Bools:
+    """Likewise, for `np.ones`."""
+    return np.frombuffer(bytearray([True]) * count, bool)
 
 
 def is_among(rows: Ints, others: Ints) -> Bools:

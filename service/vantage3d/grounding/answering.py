@@ -10,19 +10,22 @@ from pydantic_core import to_json
 from vantage3d.geometry.arrays import greatest
 from vantage3d.geometry.boxes import Vector, as_vector
 from vantage3d.geometry.pose import Pose
+from vantage3d.grounding.explanation import LinkedMention
 from vantage3d.grounding.model import GroundingModel
 from vantage3d.grounding.prediction import Prediction
 from vantage3d.grounding.question import Question
 from vantage3d.grounding.room import Room
 from vantage3d.language.expansion import ExpandedBy, Expansion, expand
 from vantage3d.scene.scene import Scene
-from vantage3d.schemas.answers import Answer, BoxInfo, Candidate, Match, MentionInfo, ModelVersion, Viewpoint, ViewScore
+from vantage3d.schemas.answers import Answer, BoxInfo
 from vantage3d.timing import Stopwatch
 
 EYE_HEIGHT = 1.6
 """Metres above the floor at which a predicted speaker's position is given."""
 
 TOP_K = 5
+
+_CANDIDATE = b'"object_id":%b,"label":%b,"confidence":%b,"box":%b'
 
 
 class Ask(NamedTuple):
@@ -97,76 +100,80 @@ class PendingAnswer:
         return cls(ask, scene, expansion, model, question, {"scene": scene_s, "language": perf_counter() - started})
 
     def reply(self, prediction: Prediction) -> Reply:
-        answer = self._answer(prediction)
-        untimed = to_json(answer, exclude={"timing_ms"})
-        return Reply(untimed, answer.model.name, answer.found, answer.expanded_by, self.seconds)
+        """An `Answer`, written directly: most of its text is boxes, which a scene has written already."""
+        best, matches = prediction.ranked[: self.ask.top_k or TOP_K].tolist(), prediction.matches.tolist()
+        named = self._candidates(prediction, list({*best, *matches}))
+        described = zip(matches, map(to_json, prediction.descriptions), strict=True)
+        untimed = b'{%b,%b,"matches":[%b],%b,"candidates":[%b],%b}' % (
+            named[best[0]],
+            _fields(status=prediction.status, found=prediction.found),
+            b",".join([b'{%b,"description":%b}' % (named[row], description) for row, description in described]),
+            self._reading(prediction),
+            b",".join([b"{%b}" % named[row] for row in best]),
+            self._provenance(prediction),
+        )
+        return Reply(untimed, self.model.entry.name, prediction.found, self.expansion.source, self.seconds)
 
-    def _answer(self, prediction: Prediction) -> Answer:
-        best = prediction.ranked[: self.ask.top_k or TOP_K].tolist()
-        named = self._candidates(prediction, list({*best, *prediction.matches.tolist()}))
-        candidates = [named[row] for row in best]
-        matches = zip(map(named.__getitem__, prediction.matches.tolist()), prediction.descriptions, strict=True)
+    def _candidates(self, prediction: Prediction, rows: list[int]) -> dict[int, bytes]:
+        """The fields of each `Candidate`."""
+        scene = self.scene
+        refined = {}
+        if self.question.room.has_detections and (detected := [row for row in rows if scene.table.is_detected[row]]):
+            boxes = BoxInfo.from_boxes(scene.frame.boxes_to_caller(*prediction.table.take(detected).boxes))
+            refined = dict(zip(detected, map(to_json, boxes), strict=True))
+        return {
+            row: _CANDIDATE % (object_id, label, to_json(prediction.confidences.item(row)), refined.get(row, box))
+            for row, (object_id, label, box) in zip(rows, map(scene.json_of, rows), strict=True)
+        }
+
+    def _reading(self, prediction: Prediction) -> bytes:
         headings = [prediction.pose.heading, *prediction.view_headings.tolist()]
         gaze, *directions = self.scene.frame.headings_to_caller(headings).tolist()
         views = zip(directions, prediction.view_scores.tolist(), strict=True)
-        return Answer(
-            **vars(candidates[0]),
-            status=prediction.status,
-            found=prediction.status != "not_found",
-            matches=[Match(**vars(candidate), description=description) for candidate, description in matches],
-            mentions=self._mentions(prediction),
+        return _fields(
+            mentions=list(map(self._mention, prediction.mentions)),
             message=prediction.message,
             viewpoint=self._viewpoint(prediction, gaze),
-            view_scores=[ViewScore(direction=direction, score=score) for direction, score in views],
-            candidates=candidates,
-            expanded_texts=list(self.expansion.texts),
+            view_scores=[{"direction": direction, "score": score} for direction, score in views],
+        )
+
+    def _provenance(self, prediction: Prediction) -> bytes:
+        return _fields(
+            expanded_texts=self.expansion.texts,
             expanded_by=self.expansion.source,
             objects_in_scene=self.scene.listed_count,
             objects_read=prediction.objects_read,
-            frame=self.scene.frame_info,
+            frame=vars(self.scene.frame_info),
             scene_id=self.ask.scene_id,
-            model=ModelVersion(name=self.model.entry.name, version=str(self.model.entry.version)),
-            timing_ms={},
+            model={"name": self.model.entry.name, "version": str(self.model.entry.version)},
         )
 
-    def _candidates(self, prediction: Prediction, rows: list[int]) -> dict[int, Candidate]:
-        scene = self.scene
-        objects = scene.objects_at(rows)
-        boxes = [chosen.box for chosen in objects]
-        if (is_detected := scene.table.is_detected[rows]).any():
-            refined = BoxInfo.from_boxes(scene.frame.boxes_to_caller(*prediction.table.take(rows).boxes))
-            boxes = [new if is_ours else old for new, old, is_ours in zip(refined, boxes, is_detected, strict=True)]
+    def _mention(self, mention: LinkedMention) -> dict[str, object]:
         return {
-            row: Candidate(
-                object_id=chosen.id, label=chosen.label, confidence=prediction.confidences.item(row), box=box
-            )
-            for row, chosen, box in zip(rows, objects, boxes, strict=True)
+            "text": self.ask.utterance[mention.start : mention.end],
+            "start": mention.start,
+            "end": mention.end,
+            "role": mention.role,
+            "object_ids": [self.scene.ids[row] for row in mention.rows],
         }
 
-    def _mentions(self, prediction: Prediction) -> list[MentionInfo]:
-        return [
-            MentionInfo(
-                text=self.ask.utterance[mention.start : mention.end],
-                start=mention.start,
-                end=mention.end,
-                role=mention.role,
-                object_ids=[self.scene.ids[row] for row in mention.rows],
-            )
-            for mention in prediction.mentions
-        ]
-
-    def _viewpoint(self, prediction: Prediction, direction: Vector) -> Viewpoint:
+    def _viewpoint(self, prediction: Prediction, direction: Vector) -> dict[str, object]:
         given = self.ask.viewpoint if prediction.pose_given else None
         if given is None:
             pose = prediction.pose
-            position = as_vector(self.scene.frame.points_to_caller((pose.x, pose.y, (pose.z or 0) + EYE_HEIGHT)))
+            position = self.scene.frame.points_to_caller((pose.x, pose.y, (pose.z or 0) + EYE_HEIGHT)).tolist()
         else:
             position, gaze = given
             direction = as_vector(np.divide(gaze, np.hypot.reduce(gaze)))
-        return Viewpoint(
-            position=position,
-            direction=direction,
-            confidence=greatest(prediction.view_scores),
-            source="predicted" if given is None else "given",
-            view_dependent=prediction.view_dependent,
-        )
+        return {
+            "position": position,
+            "direction": direction,
+            "confidence": greatest(prediction.view_scores),
+            "source": "predicted" if given is None else "given",
+            "view_dependent": prediction.view_dependent,
+        }
+
+
+def _fields(**values: object) -> bytes:
+    """JSON, without the braces."""
+    return to_json(values)[1:-1]

@@ -54,7 +54,7 @@ class Judgement:
     @classmethod
     def of_networks(cls, shortlisted: Shortlisted, combined: CombinedOutputs) -> Self:
         """That of a model which has no decider."""
-        is_offered = ~shortlisted.objects.table.is_context
+        is_offered = shortlisted.is_offered
         which = combined.probabilities[is_offered]
         return cls(shortlisted.rows[is_offered], DeciderOutputs(which, which, np.array(combined.present)), Thresholds())
 

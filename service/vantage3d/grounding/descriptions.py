@@ -82,7 +82,7 @@ class _Describer:
     def _by_color(self) -> Iterator[Option]:
         """Only one that is plain to see."""
         fits = self._index.colors
-        best = int(np.nan_to_num(fits[self._row]).argmax())
+        best = int(np.fmax(fits[self._row], 0).argmax())
         if fits[self._rivals, best].max() < 0.05:
             color = self._index.linker.color_names[best]
             yield f"{color} {{}}", Constraint({"attribute": 1}, value=Value(color))

@@ -1,7 +1,8 @@
 """The outputs of a model's networks as one. A single network is an ensemble of one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 from scipy.special import expit
@@ -10,6 +11,7 @@ from vantage3d.geometry.arrays import Floats, softmax
 from vantage3d.grounding.interface import Outputs
 
 _FOUND_SHARPNESS = 2
+_AVERAGED = attrgetter("found", "views", "headings", "cells", "shifts", "scales")
 
 
 @dataclass(frozen=True)
@@ -52,19 +54,11 @@ def combine(
     outputs: Mapping[str, Outputs], calibration: Calibration, objects: int, unsure_share: float = 0
 ) -> CombinedOutputs:
     """Objects by the calibration's weights, and every other output as the mean of the networks that give it."""
-
-    def mean(name: str) -> Floats | None:
-        given = [array for network in calibration.weights if (array := getattr(outputs[network], name)) is not None]
-        if len(given) < 2:
-            return given[0].astype(float) if given else None
-        return np.asarray(sum(given[1:], given[0]) / len(given), dtype=float)
-
     logits = sum(weight * outputs[network].objects[:objects] for network, weight in calibration.weights.items())
     probabilities = softmax(np.asarray(logits))
     threshold = (1 - unsure_share) * calibration.found_threshold + unsure_share * calibration.unsure_found_threshold
-    found, views, headings, cells, shifts, scales = map(
-        mean, ("found", "views", "headings", "cells", "shifts", "scales")
-    )
+    by_network = [_AVERAGED(outputs[network]) for network in calibration.weights]
+    found, views, headings, cells, shifts, scales = map(_mean, zip(*by_network, strict=True))
     return CombinedOutputs(
         probabilities=probabilities,
         found_margin=np.inf if found is None else float(found) - threshold,
@@ -74,3 +68,10 @@ def combine(
         shifts=np.zeros((objects, 3)) if shifts is None else shifts[:objects],
         scales=np.zeros((objects, 3)) if scales is None else scales[:objects],
     )
+
+
+def _mean(arrays: Iterable[Floats | None]) -> Floats | None:
+    given = [array for array in arrays if array is not None]
+    if len(given) < 2:
+        return given[0] if given else None
+    return sum(given[1:], given[0]) / len(given)

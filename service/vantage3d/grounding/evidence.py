@@ -8,7 +8,7 @@ from typing import Annotated, Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from vantage3d.geometry.arrays import Floats, Ints, greatest
+from vantage3d.geometry.arrays import Floats, Ints, greatest, trues
 from vantage3d.grounding.ensemble import CombinedOutputs
 from vantage3d.grounding.question import Shortlisted
 from vantage3d.grounding.resolution.index import SceneIndex
@@ -72,7 +72,7 @@ def gather_evidence(
     room = shortlisted.question.room
     assert resolution is not None and room.index is not None
     target = resolution.target
-    is_offered = ~shortlisted.objects.table.is_context
+    is_offered = shortlisted.is_offered
     read = shortlisted.rows[is_offered]
     fits = target.fits
     best = (-0.01 * target.links - fits).argsort(kind="stable")[:_MOST_CANDIDATES]
@@ -104,7 +104,7 @@ def gather_evidence(
     chosen = every.T[rows]
     values = [*_sentence(shortlisted, resolution, outputs, fits), *_looseness(index, resolution, unlisted)]
     terms, hints = chosen[:, : len(TERMS)], chosen[:, len(TERMS) :]
-    return rows, DeciderInputs(terms, hints, np.ones(len(rows), dtype=bool), np.array(values, dtype=np.float32))
+    return rows, DeciderInputs(terms, hints, trues(len(rows)), np.array(values, dtype=np.float32))
 
 
 def _closeness(resolution: Resolution, index: SceneIndex, rows: Ints) -> Floats:
@@ -160,5 +160,5 @@ def _looseness(index: SceneIndex, resolution: Resolution, unlisted: Mapping[str,
         min(map(share, missing), default=1),
         min((greatest(each.links) ** 0.25 for each in missing), default=1),
         min((greatest(index.akin(each.noun)) for each in missing), default=1),
-        index.starkness.sum() / len(index),
+        index.mean_starkness,
     ]

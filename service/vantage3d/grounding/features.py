@@ -1,7 +1,7 @@
 """The one feature function: serving, training and calibration all turn a question into inputs here."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from vantage3d.errors import InvalidInput
+from vantage3d.geometry.arrays import trues
 from vantage3d.geometry.pose import Pose
 from vantage3d.grounding.interface import GroundingInputs, Inputs
 from vantage3d.grounding.point_sets import PointSets, Sampling
@@ -16,7 +17,7 @@ from vantage3d.inference.padding import pad
 from vantage3d.language.lexicon import TOKENIZER_FILE, Lexicon
 from vantage3d.language.views import opposite, sets_own_view
 from vantage3d.language.words import shortened_names, split_words
-from vantage3d.scene.object_features import MAX_OBJECTS, ObjectFeatures
+from vantage3d.scene.object_features import MAX_OBJECTS, Selection
 from vantage3d.scene.table import ObjectTable
 
 MAX_TOKENS = 256
@@ -25,7 +26,7 @@ SPEAKER = "me"
 _SPEAKER_SIZE = (0.3, 0.3, 1.6)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Featurizer:
     """Makes the inputs that one network declares."""
 
@@ -59,7 +60,7 @@ class Featurizer:
 
     def __call__(
         self,
-        objects: ObjectFeatures,
+        objects: Selection,
         texts: Sequence[str],
         pose: Pose | None = None,
         points: PointSets | None = None,
@@ -69,7 +70,8 @@ class Featurizer:
 
         `floor` is the height of the speaker's storey, in the room's own axes.
         """
-        objects = _as_called(objects, texts[0])
+        words = list(map(split_words, texts))
+        objects = _as_called(objects, words[0])
         view = np.zeros(4, dtype=np.float32)
         if pose is not None:
             objects = objects.joined(_speaker(objects, pose, floor))
@@ -77,22 +79,22 @@ class Featurizer:
                 inside = objects.axes.pose_in(pose)
                 view[:] = inside.x, inside.y, inside.heading % (2 * np.pi), 1
         is_turned = len(texts) > 2 and opposite(texts[0]) is not None
-        vectors = [self.lexicon.words(split_words(text)) for text in texts]
+        longest = max(map(len, words))
         return GroundingInputs(
-            words=pad(vectors),
-            word_mask=pad([np.ones(len(each), dtype=bool) for each in vectors]),
+            words=pad(list(map(self.lexicon.words, words))),
+            word_mask=np.array([[True] * len(each) + [False] * (longest - len(each)) for each in words]),
             text_views=np.array([is_turned and index >= 2 for index in range(len(texts))], dtype=np.float32),
             names=self.lexicon.names(objects.names),
-            name_mask=np.ones(len(objects.names), dtype=bool),
+            name_mask=trues(len(objects.names)),
             probabilities=objects.probabilities,
             boxes=objects.boxes,
             features=objects.features,
-            object_mask=np.ones(len(objects), dtype=bool),
-            candidates=(~objects.table.is_context).astype(np.float32),
+            object_mask=trues(len(objects.boxes)),
+            candidates=objects.is_offered.astype(np.float32),
             half_extent=objects.axes.half_extent.astype(np.float32),
             pose=view,
             **self._tokens(texts),
-            **({} if points is None else points.arrays(len(objects))),
+            **({} if points is None else points.arrays(len(objects.boxes))),
         )
 
     def _tokens(self, texts: Sequence[str]) -> dict[str, NDArray[Any]]:
@@ -106,14 +108,14 @@ class Featurizer:
         return {"tokens": pad(tokens), "token_mask": pad([np.ones(len(each), dtype=np.float32) for each in tokens])}
 
 
-def _as_called(objects: ObjectFeatures, utterance: str) -> ObjectFeatures:
+def _as_called(objects: Selection, words: list[str]) -> Selection:
     """With "coffee table" read as "table", where the utterance says "the table" and no object is a plain one."""
     likeliest = {objects.names[index] for index in objects.probabilities.argmax(axis=1).tolist()}
-    shorter = shortened_names(likeliest, utterance)
-    return replace(objects, names=tuple(shorter.get(name, name) for name in objects.names)) if shorter else objects
+    shorter = shortened_names(likeliest, words)
+    return objects._replace(names=[shorter.get(name, name) for name in objects.names]) if shorter else objects
 
 
-def _speaker(objects: ObjectFeatures, pose: Pose, floor: float) -> ObjectTable:
+def _speaker(objects: Selection, pose: Pose, floor: float) -> ObjectTable:
     return ObjectTable(
         centers=np.array([[pose.x, pose.y, objects.axes.origin[2] + floor + _SPEAKER_SIZE[2] / 2]]),
         sizes=np.array([_SPEAKER_SIZE]),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vantage3d.errors import InvalidInput
-from vantage3d.geometry.arrays import Ints
+from vantage3d.geometry.arrays import Bools, Ints
 from vantage3d.grounding.decider import Decider, Judgement
 from vantage3d.grounding.ensemble import Calibration, CombinedOutputs, combine
 from vantage3d.grounding.features import Featurizer
@@ -15,6 +15,7 @@ from vantage3d.grounding.members import Member, run_members
 from vantage3d.grounding.point_sets import PointSets
 from vantage3d.grounding.prediction import Prediction
 from vantage3d.grounding.question import Question, Shortlisted
+from vantage3d.grounding.resolution.resolver import Resolution
 from vantage3d.grounding.room import Room
 from vantage3d.grounding.shortlist import by_meaning, by_words, relevance
 from vantage3d.inference.batching import LIMITS, BatchLimits
@@ -59,7 +60,8 @@ class GroundingModel:
         if self.interpreter is None:
             return [self._shortlisted(question, None) for question in questions]
         parses = self.interpreter.read([question.texts[0] for question in questions], limits)
-        return list(map(self._shortlisted, questions, parses))
+        resolutions = list(map(_resolved, questions, parses))
+        return list(map(self._shortlisted, questions, resolutions))
 
     def run(self, questions: Sequence[Shortlisted], limits: BatchLimits = LIMITS["cpu"]) -> list[dict[str, Outputs]]:
         """For each question, each network's outputs."""
@@ -80,22 +82,17 @@ class GroundingModel:
     def _featurizers(self) -> list[Featurizer]:
         return list(dict.fromkeys(member.graph.featurizer for member in self.members.values()))
 
-    def _shortlisted(self, question: Question, parse: Parse | None) -> Shortlisted:
+    def _shortlisted(self, question: Question, resolution: Resolution | None) -> Shortlisted:
         room = question.room
         featurizers = self._featurizers
         named = relevance(featurizers[0].lexicon, room.objects, question.texts[0])
-        is_allowed = question.is_allowed
-        if not is_allowed.any():  # an answer still has a best guess
-            is_allowed = ~room.objects.table.is_context
-        if parse is None or room.index is None:
-            resolution = None
+        is_allowed = _is_allowed(question)
+        if resolution is None or room.index is None:
             most = min(featurizer.most_objects for featurizer in featurizers)
-            rows = by_words(room.objects.with_context(~is_allowed), named, question.pose, most)
+            rows = by_words(room.objects, named, is_allowed, question.pose, most)
         else:
-            resolution = resolve(room.index, parse, question.pose, is_allowed)
             rows = by_meaning(resolution, room.index, named, is_allowed, room.unsure_share)
-        objects = room.objects.take(rows)
-        objects.table.is_context[:] = ~is_allowed[rows]
+        objects = room.objects.select(rows, is_allowed[rows])
         floor = 0.0
         if question.pose is not None and room.index is not None and (storey := room.index.storey_of(question.pose)):
             floor = float(room.index.layout.floors[storey])
@@ -109,7 +106,7 @@ class GroundingModel:
             )
             for each in featurizers
         }
-        return Shortlisted(question, resolution, named, rows, objects, inputs)
+        return Shortlisted(question, resolution, named, rows, objects.is_offered, inputs)
 
     def _points(self, room: Room, featurizer: Featurizer, rows: Ints) -> PointSets | None:
         if featurizer.sampling is None:
@@ -117,3 +114,13 @@ class GroundingModel:
         if not room.point_sets:
             raise InvalidInput(f"The model '{self.entry.name}' reads points, and this scene has none.", "points_needed")
         return room.point_sets[featurizer.sampling].take(rows)
+
+
+def _is_allowed(question: Question) -> Bools:
+    """Where all are excluded, an answer still has a best guess."""
+    return question.is_allowed if question.has_candidates else question.room.is_thing
+
+
+def _resolved(question: Question, parse: Parse) -> Resolution | None:
+    index = question.room.index
+    return None if index is None else resolve(index, parse, question.pose, _is_allowed(question))

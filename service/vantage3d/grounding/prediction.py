@@ -1,11 +1,11 @@
 """What a model says about one question, in the room frame."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from vantage3d.geometry.arrays import Floats, Ints, is_among
+from vantage3d.geometry.arrays import Floats, Ints, is_among, trues
 from vantage3d.geometry.pose import Pose
 from vantage3d.geometry.upright import turn
 from vantage3d.grounding.decider import Judgement
@@ -47,13 +47,17 @@ class Prediction:
     table: ObjectTable
     """With the boxes of detected objects as the model refined them."""
 
+    @property
+    def found(self) -> bool:
+        return self.status != "not_found"
+
     @classmethod
     def of(cls, shortlisted: Shortlisted, combined: CombinedOutputs, judgement: Judgement) -> Self:
         question = shortlisted.question
         room = question.room
         axes = room.objects.axes
         sources = room.objects.table.source_rows
-        outcome = decide(judgement, shortlisted.resolution, has_candidates=bool(question.is_allowed.any()))
+        outcome = decide(judgement, shortlisted.resolution, has_candidates=question.has_candidates)
         explanation = explain(outcome, shortlisted.resolution, room)
         best = int(outcome.ranked[0])
         confidences = np.zeros(len(room.table))
@@ -62,15 +66,14 @@ class Prediction:
         if outcome.status == "found" and len(outcome.matches) > 1:  # a second target is as sure as its request
             others = outcome.matches[~is_among(outcome.matches, outcome.ranked[outcome.confidences > 0.5])]
             confidences[sources[others]] = outcome.confidences[0]
-        is_unranked = np.ones(len(room.table), dtype=bool)
-        is_unranked[[*ranked.tolist(), *question.excluded]] = False
+        is_unranked = trues(len(confidences))
+        is_unranked.put([*ranked.tolist(), *question.excluded], False)
         inputs = shortlisted.common_inputs
-        target = int(np.where(shortlisted.rows == best, 2, combined.probabilities).argmax())
+        target = int(((shortlisted.rows == best) * 2 + combined.probabilities).argmax())
         storey = 0 if room.index is None else room.index.layout.storeys[best]
         viewpoint = estimate_viewpoint(combined, inputs, room.free_floors[storey], target)
         floor = 0.0 if room.index is None else room.index.layout.floors[storey]
-        is_unread = ~(room.objects.table.is_context | room.objects.table.is_reserve)
-        is_unread[shortlisted.rows] = False
+        pose = axes.pose_out(viewpoint.pose)
         return cls(
             status=outcome.status,
             confidences=confidences,
@@ -79,13 +82,13 @@ class Prediction:
             descriptions=explanation.descriptions,
             mentions=explanation.mentions,
             message=explanation.message,
-            pose=replace(axes.pose_out(viewpoint.pose), z=float(floor and floor + axes.origin[2])),
+            pose=Pose(pose.x, pose.y, pose.heading, float(floor and floor + axes.origin[2])),
             pose_given=bool(inputs.pose[3]),
             view_dependent=depends_on_view(question.texts[0]) or outcome.status == "needs_viewpoint",
             view_headings=viewpoint.view_headings + axes.heading,
             view_scores=viewpoint.view_scores,
-            objects_read=int(np.count_nonzero(~room.table.is_reserve) - np.count_nonzero(is_unread)),
-            table=_refined(shortlisted, combined) if room.table.is_detected.any() else room.table,
+            objects_read=room.count_read(shortlisted.rows),
+            table=_refined(shortlisted, combined) if room.has_detections else room.table,
         )
 
 
@@ -94,8 +97,8 @@ def _refined(shortlisted: Shortlisted, outputs: CombinedOutputs) -> ObjectTable:
     room = shortlisted.question.room
     table = room.table.take(np.arange(len(room.table)))
     heading = room.objects.axes.heading
-    read = ~shortlisted.objects.table.is_context
-    rows = shortlisted.objects.table.source_rows[read]
+    read = shortlisted.is_offered
+    rows = room.objects.table.source_rows[shortlisted.rows[read]]
     scales = outputs.scales[read]
     along = np.cos(table.yaws[rows] - heading)[:, None] ** 2
     table.centers[rows] += turn(outputs.shifts[read], heading)

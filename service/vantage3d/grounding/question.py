@@ -11,7 +11,6 @@ from vantage3d.grounding.features import Featurizer
 from vantage3d.grounding.interface import Inputs
 from vantage3d.grounding.resolution.resolver import Resolution
 from vantage3d.grounding.room import Room
-from vantage3d.scene.object_features import ObjectFeatures
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,14 @@ class Question:
     @property
     def is_allowed(self) -> Bools:
         """Which of the room's objects may be the answer."""
-        table = self.room.objects.table
-        return ~table.is_context & ~np.isin(table.source_rows, self.excluded) if self.excluded else ~table.is_context
+        room = self.room
+        return (
+            room.is_thing & ~np.isin(room.objects.table.source_rows, self.excluded) if self.excluded else room.is_thing
+        )
+
+    @property
+    def has_candidates(self) -> bool:
+        return not self.excluded or bool(self.is_allowed.any())
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,8 @@ class Shortlisted:
     """How plainly the utterance's words name each of the room's objects."""
     rows: Ints
     """Those of the room's objects that the networks read."""
-    objects: ObjectFeatures
-    """Those rows. What may not be the answer is context."""
+    is_offered: Bools
+    """Whether each of those may be the answer."""
     inputs: dict[Featurizer, Inputs]
     """Networks that read the same share them."""
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from vantage3d.geometry.arrays import Bools, Ints
 from vantage3d.grounding.interpreter import Interpreter
 from vantage3d.grounding.point_sets import PointSets, Sampling
 from vantage3d.grounding.resolution.index import SceneIndex
@@ -67,6 +69,27 @@ class Room:
             FreeFloor.of(objects.boxes[is_listed & (storeys == at)], objects.axes) for at in range(storeys.max() + 1)
         ]
         return cls(table, objects, floors, float(is_unsure.mean()), point_sets, index)
+
+    @cached_property
+    def is_thing(self) -> Bools:
+        """Which of `objects` are no context."""
+        return ~self.objects.table.is_context
+
+    @cached_property
+    def has_detections(self) -> bool:
+        return bool(self.table.is_detected.any())
+
+    def count_read(self, rows: Ints) -> int:
+        """How many of the scene's listed objects these rows stand for. A duplicate counts as read."""
+        return self._duplicates + int(np.count_nonzero(self._is_listed[rows]))
+
+    @cached_property
+    def _is_listed(self) -> Bools:
+        return self.is_thing & ~self.objects.table.is_reserve
+
+    @cached_property
+    def _duplicates(self) -> int:
+        return int(np.count_nonzero(~self.table.is_reserve) - np.count_nonzero(self._is_listed))
 
     @property
     def nbytes(self) -> int:

@@ -26,7 +26,7 @@ def relevance(lexicon: Lexicon, objects: ObjectFeatures, utterance: str) -> Floa
     words = lexicon.words(split_words(utterance))
     names = lexicon.names(objects.names)
     likeness = np.maximum(words[:, :MEANING] @ names[:, :MEANING].T, words[:, MEANING:] @ names[:, MEANING:].T)
-    plainness = np.minimum(2 * likeness.max(axis=0, initial=0.35) - 0.7, 1)
+    plainness = np.minimum(2 * np.maximum.reduce(likeness, initial=0.35) - 0.7, 1)
     return np.asarray(np.minimum(np.sqrt(objects.probabilities) @ (plainness * plainness), 1))
 
 
@@ -42,11 +42,11 @@ def by_meaning(
     fits = target.fits
     scores = _BY_WORDS_ALONE * named + resolution.other_targets
     scores[target.rows] += target.links + fits * (greatest(target.links) / max(greatest(fits), 1e-9))
-    scores = np.where(is_allowed, scores + 1e-6, 0)
+    scores = (scores + 1e-6) * is_allowed
     best = (-scores).argsort(kind="stable")[:_CANDIDATES]
     candidates = best[scores[best] >= _LEAST_SHARE * scores[best[0]]]
-    gaps = Pairs.of(index.layout, candidates, np.arange(len(index))).gaps
-    nearness = (scores[candidates, None] / (1 + gaps)).max(axis=0)
+    gaps = Pairs.of(index.layout, candidates, np.arange(len(scores))).gaps
+    nearness = np.maximum.reduce(scores[candidates][:, None] / (1 + gaps))
     nearness /= max(greatest(nearness), 1e-9)
     priority = nearness * (0.3 + named)
     for resolved in resolution.mentions.values():
@@ -59,7 +59,7 @@ def by_meaning(
     return np.sort((-priority).argsort(kind="stable")[:count])
 
 
-def by_words(objects: ObjectFeatures, named: Floats, pose: Pose | None, most: int) -> Ints:
+def by_words(objects: ObjectFeatures, named: Floats, is_allowed: Bools, pose: Pose | None, most: int) -> Ints:
     """For a model with no reader: all the rows, or in a large scene the named objects and their surroundings.
 
     The rarer a named kind, the more it says of where to look, and so does the speaker's place.
@@ -74,7 +74,6 @@ def by_words(objects: ObjectFeatures, named: Floats, pose: Pose | None, most: in
         weights = np.append(weights, 1)
         places = np.vstack([places, [speaker.x, speaker.y]])
     nearness = (weights / (1 + np.linalg.norm(objects.boxes[:, None, :2] - places, axis=-1))).sum(axis=1)
-    is_candidate = ~objects.table.is_context
-    priority = named * is_candidate + 0.5 * nearness / max(nearness.max(), 1e-6) + 0.1 * is_candidate
-    priority[np.where(is_candidate, priority, -1).argmax()] = np.inf  # context alone could give no answer
+    priority = named * is_allowed + 0.5 * nearness / max(nearness.max(), 1e-6) + 0.1 * is_allowed
+    priority[np.where(is_allowed, priority, -1).argmax()] = np.inf  # context alone could give no answer
     return np.sort(np.argsort(-priority, kind="stable")[:most])

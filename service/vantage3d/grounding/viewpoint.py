@@ -11,7 +11,7 @@ from vantage3d.geometry.pose import Pose
 from vantage3d.geometry.upright import turn
 from vantage3d.grounding.ensemble import CombinedOutputs
 from vantage3d.grounding.interface import Inputs
-from vantage3d.grounding.viewpoint_grid import CELLS, GRID, HEADINGS, FreeFloor
+from vantage3d.grounding.viewpoint_grid import GRID, HEADINGS, FreeFloor
 
 _VIEW_HEADINGS = np.arange(4) * np.pi / 2
 _IN_VIEW = 1.0 * (np.arange(4)[:, None] == np.round(HEADINGS / (np.pi / 2)).astype(int) % 4)
@@ -67,15 +67,15 @@ def _view_scores(outputs: CombinedOutputs, target: int) -> Floats:
 
 def _likeliest_place(floor: FreeFloor, cells: Floats, target: Floats, heading: float) -> Floats | None:
     """The free place with the target ahead that is likeliest to be near the speaker; `None` where the grid has none."""
-    if 2 * max(floor.half_extent) / GRID > _WIDEST_CELL:
+    if 2 * max(floor.half_extent.tolist()) / GRID > _WIDEST_CELL:
         return None
     gaze = np.array([math.cos(heading), math.sin(heading)])
-    to_target = target[:2] - CELLS * floor.half_extent
-    weights = (cells * np.exp(to_target @ gaze / (np.hypot(*to_target.T) + 0.3))).reshape(GRID, GRID)
-    scores = (floor.nearness[0] @ weights @ floor.nearness[1].T).ravel()
-    allowed = floor.free & (floor.places @ gaze < target[:2] @ gaze - 0.3)
+    to_target = complex(*target[:2].tolist()) - floor.cells
+    weights = cells * np.exp((to_target * cmath.rect(1, -heading)).real / (np.abs(to_target) + 0.3))
+    scores = floor.nearness[0].dot(weights.reshape(GRID, GRID)).dot(floor.nearness[1].T).ravel()
+    allowed = floor.free & (floor.places.dot(gaze) < gaze.dot(target[:2]) - 0.3)
     best = (scores * allowed).argmax()
-    if not floor.sees(floor.places[best, None], target)[0]:  # seldom, and looking from every place takes long
+    if floor.is_hidden(floor.places[best], target):  # seldom, and looking from every place takes long
         allowed[allowed] = floor.sees(floor.places[allowed], target)
         best = (scores * allowed).argmax()
     return floor.places[best] if allowed[best] else None

@@ -1,9 +1,10 @@
 """VPP-Net's grid of viewpoints, 10 by 10 places over a room's bounds and 36 headings, and where a person can stand."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vantage3d.geometry.arrays import Bools, Floats
 from vantage3d.geometry.axes import RoomAxes
@@ -25,6 +26,8 @@ _NEAR = 0.9
 _CLEARANCE = 0.12
 _STEP_OVER = 0.3
 _HEAD_ROOM = 1.5
+_SIGHT = 0.85
+"""Of the way to a thing, the share in which a wall hides it."""
 
 
 def is_free(places: Floats, boxes: Floats, clearance: float = 0) -> Bools:
@@ -45,7 +48,7 @@ def is_unwalled(places: Floats, sights: Floats, walls: Floats) -> Bools:
     middles = (walls.T[:2, None, None] - places.T[:, None, :, None]) / rays
     halves = walls.T[3:5, None, None] / np.abs(2 * rays)
     enters, leaves = np.maximum(*middles - halves), np.minimum(*middles + halves)
-    return np.asarray(~((enters > 0) & (enters < leaves) & (leaves < 0.85)).any(axis=-1).T)
+    return np.asarray(~((enters > 0) & (enters < leaves) & (leaves < _SIGHT)).any(axis=-1).T)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class FreeFloor:
     half_extent: Floats
     furniture: Floats
     walls: Floats
+    cells: NDArray[np.complexfloating[Any]]
+    """Where `CELLS` are, as x + yi."""
     places: Floats
     free: Bools
     """Whether each place is clear of the furniture."""
@@ -76,7 +81,8 @@ class FreeFloor:
         places = _FINE_PLACES * half_extent
         to_cells = half_extent[:, None, None] * (_FINE_STEPS[:, None] - CELLS[:GRID, 1])
         nearness = np.exp(-np.square(to_cells / _NEAR) / 2)
-        return cls(half_extent, furniture, walls, places, is_free(places, furniture, _CLEARANCE), nearness)
+        cells = CELLS * half_extent @ (1, 1j)
+        return cls(half_extent, furniture, walls, cells, places, is_free(places, furniture, _CLEARANCE), nearness)
 
     def has_room_at(self, places: Floats) -> Bools:
         return is_free(places, self.furniture, _CLEARANCE)
@@ -84,3 +90,14 @@ class FreeFloor:
     def sees(self, places: Floats, target: Floats) -> Bools:
         """Whether each place is on the same side of the walls as a box."""
         return is_unwalled(places, target[None, :2], self.walls)[:, 0]
+
+    def is_hidden(self, place: Floats, target: Floats) -> bool:
+        """From one place. Most often no wall even reaches into the rectangle between them, which is quick to tell."""
+        (x, y), (its_x, its_y) = place.tolist(), target[:2].tolist()
+        far_x, far_y = x + _SIGHT * (its_x - x), y + _SIGHT * (its_y - y)
+        is_near = (
+            abs(2 * wall_x - x - far_x) <= length + abs(x - far_x)
+            and abs(2 * wall_y - y - far_y) <= width + abs(y - far_y)
+            for wall_x, wall_y, _, length, width, _ in self.walls.tolist()
+        )
+        return any(is_near) and not self.sees(place[None], target)[0]

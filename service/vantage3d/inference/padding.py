@@ -1,6 +1,7 @@
 """Arrays of unlike sizes as one batch."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,10 +17,15 @@ def pad(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
     shapes = [array.shape for array in arrays]
     if shapes.count(shapes[0]) == len(shapes):
         return np.array(arrays)
-    stacked = np.zeros((len(arrays), *map(max, zip(*shapes, strict=True))), dtype=arrays[0].dtype)
+    stacked = np.zeros((len(arrays), *map(max, *shapes)), dtype=arrays[0].dtype)
     for index, array in enumerate(arrays):
-        stacked[index, ...][tuple(map(slice, array.shape))] = array
+        stacked[_corner(index, array.shape)] = array
     return stacked
+
+
+@lru_cache(maxsize=4096)
+def _corner(index: int, shape: tuple[int, ...]) -> tuple[int | slice, ...]:
+    return index, *map(slice, shape)
 
 
 def present_fields(record: object) -> dict[str, Any]:

@@ -41,7 +41,7 @@ _SAME_MEANING = (
     ("gray", "grey"),
 )
 _GROUP_OF = {phrase: group for group in _SAME_MEANING for phrase in group}
-_PHRASE = re.compile(r"\b(?:" + "|".join(sorted(_GROUP_OF, key=len, reverse=True)) + r")\b", re.IGNORECASE | re.ASCII)
+_PHRASE = re.compile(rf"\b(?=\w)({'|'.join(sorted(_GROUP_OF, key=len, reverse=True))})\b", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,17 @@ class Expansion:
 def expand(utterance: str) -> Texts:
     """Four texts that name the same object."""
     turned = opposite(utterance)
+    parts = _PHRASE.split(single_spaced(utterance))
     if turned is None:
-        return utterance, _rephrase(utterance, 1), _rephrase(utterance, 2), _rephrase(utterance, 3)
-    return utterance, _rephrase(utterance, 1), turned, _rephrase(turned, 1)
+        return utterance, _rephrased(parts, 1), _rephrased(parts, 2), _rephrased(parts, 3)
+    return utterance, _rephrased(parts, 1), turned, _rephrased(_PHRASE.split(turned), 1)
 
 
-def _rephrase(text: str, step: int) -> str:
-    def replace(match: re.Match[str]) -> str:
-        phrase = match[0].lower()
+def _rephrased(parts: list[str], step: int) -> str:
+    """Every second part is a phrase of the dictionary."""
+    parts = parts.copy()
+    for at in range(1, len(parts), 2):
+        phrase = parts[at].lower()
         group = _GROUP_OF[phrase]
-        return group[(group.index(phrase) + step) % len(group)]
-
-    return _PHRASE.sub(replace, single_spaced(text))
+        parts[at] = group[(group.index(phrase) + step) % len(group)]
+    return "".join(parts)

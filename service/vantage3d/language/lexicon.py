@@ -2,7 +2,7 @@
 
 import io
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Self
 
@@ -37,22 +37,27 @@ class Lexicon:
 
     def words(self, words: Sequence[str]) -> Floats:
         """`(len(words), WIDTH)`"""
-        return np.array([self._word(word) for word in words], dtype=np.float32).reshape(-1, WIDTH)
+        return _as_rows(map(self._word, words))
 
     def names(self, names: Sequence[str]) -> Floats:
         """`(len(names), WIDTH)` for plain names of one or more words."""
-        return np.array([self._name(name) for name in names], dtype=np.float32).reshape(-1, WIDTH)
+        return _as_rows(map(self._name, names))
 
-    def _embed_word(self, word: str) -> Floats:
+    def _embed_word(self, word: str) -> bytes:
         pieces = self._tokenizer.encode(word, add_special_tokens=False).ids or [0]
         meaning = _unit(_unit(self._meanings[pieces].astype(np.float32)).sum(axis=0))
         # The pieces of an unknown word say little of it, and its shorter vector tells a model so.
-        return np.concatenate([meaning if len(pieces) == 1 else meaning / 2, _spelling(word)])
+        return np.concatenate([meaning if len(pieces) == 1 else meaning / 2, _spelling(word)]).tobytes()
 
-    def _embed_name(self, name: str) -> Floats:
+    def _embed_name(self, name: str) -> bytes:
         words = self.words(name.split())
         total = MODIFIER_WEIGHT ** np.arange(len(words), dtype=np.float32)[::-1] @ words
-        return np.concatenate([_unit(total[:MEANING]), _unit(total[MEANING:])])
+        return np.concatenate([_unit(total[:MEANING]), _unit(total[MEANING:])]).tobytes()
+
+
+def _as_rows(vectors: Iterable[bytes]) -> Floats:
+    """Bytes join several times faster than arrays stack."""
+    return np.frombuffer(bytearray().join(vectors), np.float32).reshape(-1, WIDTH)
 
 
 def _spelling(word: str) -> Floats:
@@ -67,4 +72,4 @@ def _spelling(word: str) -> Floats:
 
 
 def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6))
+    return np.asarray(vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], 1e-6))

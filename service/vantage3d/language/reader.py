@@ -1,6 +1,7 @@
 """The reader: a network tags each word of a sentence, and the tags become a `Parse`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -15,6 +16,8 @@ from vantage3d.language.tokens import PieceTokenizer, split_sentence
 
 FEATURES_VERSION = 1
 """Raised whenever words, pieces or tags change so that an older reader would be misread."""
+_COST_OF_A_RUN = 0.25
+"""In tokens, against a grounding network's."""
 
 
 class Reader:
@@ -36,6 +39,7 @@ class Reader:
         """Each text has a word in it."""
         sentences = list(map(split_sentence, texts))
         inputs = list(map(self._tokenizer, sentences))
+        limits = replace(limits, padding=limits.padding * _COST_OF_A_RUN)
         outputs = limits.map(partial(run_padded, self._network), inputs, [(len(each.pieces), 0) for each in inputs])
         return [
             TreeBuilder(words, ReaderOutputs(**tags), self._relations, self._traits).parse()

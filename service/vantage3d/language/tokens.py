@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from vantage3d.geometry.arrays import trues
 from vantage3d.language.quantities import Measure, find_measures
 
 Array = TypeVar("Array")
@@ -78,9 +79,9 @@ class PieceTokenizer:
         pieces.append(self._last)
         return ReaderInputs(
             pieces=np.array(pieces, dtype=np.int64),
-            piece_mask=np.ones(len(pieces), dtype=bool),
+            piece_mask=trues(len(pieces)),
             first_pieces=np.array(firsts, dtype=np.int64),
-            word_mask=np.ones(len(words), dtype=bool),
+            word_mask=trues(len(words)),
         )
 
     def _split(self, word: str) -> list[int]:

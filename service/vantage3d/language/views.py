@@ -4,10 +4,10 @@ import re
 
 _OTHER_SIDE = {"left": "right", "right": "left"}
 
-# "Right next to", "the right one to pick is" and "left over" name no side.
+# "Right next to", "the right one to pick is" and "left over" name no side. The first lookahead only saves time.
 _SIDE = re.compile(
     r"""
-    (?P<side>
+    (?=left|right)(?P<side>
         (?<!\bwas\ )(?<!\bbeen\ )(?<!\bwere\ )\bleft(?![\s-]?overs?\b(?!\ (?:the|a|by)\b))(?!\ (?:open|ajar|behind\W*$))
       | (?:(?<=\bthe\ )|(?<=\bfar\ )|(?<=\byour\ )|(?<=\bmy\ )|(?<=\bits\ )|(?<=\bon\ )|(?<=\bto\ )|(?<=\btop\ )
            |(?<=\bbottom\ )|(?<=\bupper\ )|(?<=\blower\ )|(?<=\bback\ )|(?<=\bfrom\ )|(?<=\best\ ))right

@@ -44,6 +44,7 @@ def plain_name(label: str) -> str:
     return " ".join(_LETTERS.findall(spaced.lower())) or "object"
 
 
+@lru_cache(maxsize=4096)
 def spoken_label(label: str) -> str:
     """The same with its numbers: `StorageBin_7` is `storage bin 7`."""
     return " ".join(word for word in split_words(_CAMEL_HUMP.sub(" ", label)) if word.isalnum()) or "object"
@@ -54,9 +55,8 @@ def definite(name: str) -> str:
     return name if name[-1].isdecimal() else f"the {name}"
 
 
-def shortened_names(names: Set[str], utterance: str) -> dict[str, str]:
-    """Those of a room's names that the utterance calls by their last word: "the table", where none is a plain table."""
-    words = split_words(utterance)
+def shortened_names(names: Set[str], words: list[str]) -> dict[str, str]:
+    """Those of a room's names that an utterance calls by their last word: "the table", where none is a plain table."""
     bare = {word for before, word in pairwise(words) if before in _DETERMINERS} - names
-    parts = {name: name.split() for name in names}
-    return {name: last for name, (*others, last) in parts.items() if last in bare and set(others).isdisjoint(words)}
+    parts = {name: name.split() for name in names if name.rpartition(" ")[2] in bare}
+    return {name: last for name, (*others, last) in parts.items() if set(others).isdisjoint(words)}

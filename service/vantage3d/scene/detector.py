@@ -138,11 +138,14 @@ class Detector:
         self, cloud: Cloud, cuts: Sequence[tuple[float, Sequence[Floats]]]
     ) -> tuple[Surface, list[tuple[PatchPredictions, Ints]]]:
         surface = Surface.from_cloud(cloud, threads=self._cores)
-        coarseness, views = zip(*cuts, strict=True)
-        threads = len(cuts) if self._cores > 1 else 1
-        patches, patch_ofs = zip(*Patches.from_surface(surface, coarseness, threads=threads), strict=True)
-        with ThreadPoolExecutor(threads) as pool:
-            return surface, list(zip(pool.map(self._networks.read_patches, patches, views), patch_ofs, strict=True))
+        cut = Patches.cutter(surface)
+
+        def read(coarseness: float, views: Sequence[Floats]) -> tuple[PatchPredictions, Ints]:
+            patches, patch_of = cut(coarseness)
+            return self._networks.read_patches(patches, views), patch_of
+
+        with ThreadPoolExecutor(len(cuts) if self._cores > 1 else 1) as pool:
+            return surface, list(pool.map(read, *zip(*cuts, strict=True)))
 
     def _detect(self, cloud: Cloud) -> Detections:
         surface, cuts = self._read(cloud, _CUTS)

@@ -139,9 +139,7 @@ def _leaders(table: ObjectTable) -> Ints:
         return leaders
     centers, sizes = np.hsplit(table.axes().boxes_in(*table.boxes), 2)
     scores = np.array([guesses[0][1] if guesses else -1 for guesses in table.labels])
-    nouns = np.unique([guesses[0][0].split()[-1] if guesses else "" for guesses in table.labels], return_inverse=True)[
-        1
-    ]
+    nouns = np.unique_inverse([guesses[0][0].split()[-1] if guesses else "" for guesses in table.labels])[1]
     waiting = np.array(unsure)[np.argsort(-scores[unsure], kind="stable")]
     for start in range(0, len(waiting), _AT_ONCE):
         rows = waiting[start : start + _AT_ONCE]

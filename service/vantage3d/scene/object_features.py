@@ -1,7 +1,7 @@
 """An object table as the networks read it: in the room's own axes, with each object's features."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -26,6 +26,34 @@ FEATURES = (
 _USUAL_CHANNEL = 115
 _CHANNEL_SPREAD = 50
 _LARGEST_FEATURE = 6
+
+
+class Selection(NamedTuple):
+    """Some of a room's `ObjectFeatures`, with only what a network reads of them."""
+
+    axes: RoomAxes
+    boxes: Floats
+    features: Floats
+    names: list[str]
+    probabilities: Floats
+    is_offered: Bools
+    """Whether each may be the answer."""
+
+    def joined(self, table: ObjectTable) -> Self:
+        """With more objects, which leave the axes as they are."""
+        added = ObjectFeatures.of(table, self.axes).select()
+        rows, columns = self.probabilities.shape
+        probabilities = np.zeros((rows + len(table), columns + len(added.names)), dtype=np.float32)
+        probabilities[:rows, :columns] = self.probabilities
+        probabilities[rows:, columns:] = added.probabilities
+        return type(self)(
+            self.axes,
+            np.concatenate([self.boxes, added.boxes]),
+            np.concatenate([self.features, added.features]),
+            self.names + added.names,
+            probabilities,
+            np.concatenate([self.is_offered, added.is_offered]),
+        )
 
 
 @dataclass(frozen=True)
@@ -67,27 +95,25 @@ class ObjectFeatures:
     def __len__(self) -> int:
         return len(self.table)
 
+    def select(self, rows: Ints | slice = slice(None), is_offered: Bools | None = None) -> Selection:
+        """`is_offered` has a value for each of `rows`. By default, all but the context are."""
+        probabilities = self.probabilities[rows]
+        (used,) = np.add.reduce(probabilities).nonzero()
+        return Selection(
+            self.axes,
+            self.boxes[rows],
+            self.features[rows],
+            [self.names[column] for column in used.tolist()],
+            probabilities.take(used, axis=1),
+            ~self.table.is_context[rows] if is_offered is None else is_offered,
+        )
+
     def take(self, rows: Ints) -> Self:
         """Some of the objects, in the axes of the whole room."""
-        probabilities = self.probabilities[rows]
-        used = np.flatnonzero(probabilities.any(axis=0))
-        names = tuple(map(self.names.__getitem__, used.tolist()))
-        table = self.table.take(rows)
-        return type(self)(table, self.axes, self.boxes[rows], self.features[rows], names, probabilities[:, used])
-
-    def with_context(self, is_context: Bools) -> Self:
-        """With these as the objects that cannot be chosen."""
-        return replace(self, table=replace(self.table, is_context=is_context))
-
-    def joined(self, table: ObjectTable) -> Self:
-        """With more objects, which leave the axes as they are."""
-        added = self.of(table, self.axes)
-        probabilities = np.zeros((len(self) + len(added), len(self.names) + len(added.names)), dtype=np.float32)
-        probabilities[: len(self), : len(self.names)] = self.probabilities
-        probabilities[len(self) :, len(self.names) :] = added.probabilities
-        boxes = np.concatenate([self.boxes, added.boxes])
-        features = np.concatenate([self.features, added.features])
-        return type(self)(self.table.joined(table), self.axes, boxes, features, self.names + added.names, probabilities)
+        some = self.select(rows)
+        return type(self)(
+            self.table.take(rows), self.axes, some.boxes, some.features, tuple(some.names), some.probabilities
+        )
 
 
 def _size_features(table: ObjectTable, boxes: Floats) -> list[Floats]:

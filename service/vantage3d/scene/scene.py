@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from pydantic_core import to_json
 
 from vantage3d.clouds.cloud import Cloud
 from vantage3d.errors import InvalidInput, NotFound
@@ -114,19 +115,21 @@ class Scene:
         return KeptPoints(points.cloud, rows, reserve)
 
     def objects_at(self, rows: Sequence[int]) -> list[SceneObject]:
-        """As the caller sees them. Each is made when it is first wanted, since an answer names only a few."""
-        made = self._objects
-        if new := [row for row in rows if row not in made]:
-            ids, boxes = [self.ids[row] for row in new], [self.boxes[row] for row in new]
-            described = scene_objects(ids, BoxInfo.from_boxes(boxes, self._corners[new]), self.table, new)
-            made.update(zip(new, described, strict=True))
-        return [made[row] for row in rows]
+        """As the caller sees them."""
+        return scene_objects([self.ids[row] for row in rows], list(map(self._box_info, rows)), self.table, list(rows))
+
+    def json_of(self, row: int) -> tuple[bytes, bytes, bytes]:
+        """An object's id, label and box. Each is written when it is first wanted, since an answer names only a few."""
+        if (written := self._written.get(row)) is None:
+            label = self.table.labels[row][0][0]
+            written = self._written[row] = to_json(self.ids[row]), to_json(label), to_json(self._box_info(row))
+        return written
 
     @cached_property
     def listed_count(self) -> int:
         return len(self.ids) - int(self.table.is_reserve.sum())
 
-    @property
+    @cached_property
     def listed(self) -> list[SceneObject]:
         return self.objects_at(range(self.listed_count))
 
@@ -194,5 +197,8 @@ class Scene:
         return box_corners(self.boxes)
 
     @cached_property
-    def _objects(self) -> dict[int, SceneObject]:
+    def _written(self) -> dict[int, tuple[bytes, bytes, bytes]]:
         return {}
+
+    def _box_info(self, row: int) -> BoxInfo:
+        return BoxInfo.of(self.boxes[row], self._corners[row].tolist())

@@ -6,7 +6,6 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from vantage3d.geometry.arrays import Floats
 from vantage3d.geometry.boxes import Box, Quaternion, Vector, box_corners
 from vantage3d.geometry.frames import ScaleSource
 from vantage3d.language.expansion import ExpandedBy
@@ -31,12 +30,12 @@ class BoxInfo(_Returned):
     """Eight; bits 0, 1 and 2 of the index choose +x, +y and +z."""
 
     @classmethod
-    def from_boxes(cls, boxes: Sequence[Box], corners: Floats | None = None) -> list[Self]:
-        """`corners` are theirs, where the caller has them already."""
-        return [
-            cls(center=box.center, size=box.size, wxyz=box.wxyz, corners=own)
-            for box, own in zip(boxes, (box_corners(boxes) if corners is None else corners).tolist(), strict=True)
-        ]
+    def of(cls, box: Box, corners: list[Vector]) -> Self:
+        return cls(center=box.center, size=box.size, wxyz=box.wxyz, corners=corners)
+
+    @classmethod
+    def from_boxes(cls, boxes: Sequence[Box]) -> list[Self]:
+        return list(map(cls.of, boxes, box_corners(boxes).tolist()))
 
 
 class FrameInfo(_Returned):

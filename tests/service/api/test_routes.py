@@ -9,6 +9,7 @@ import pytest
 from tests.support.processes import wait_until
 from vantage3d.api.uploads.receiver import Receiver
 from vantage3d.clouds import read_cloud
+from vantage3d.schemas.answers import Answer
 
 BOX = {"center": [0, 0, 0.5], "size": [1, 1, 1]}
 
@@ -40,6 +41,16 @@ def test_a_scan_is_grounded_stored_and_forgotten(server, grounder, scan, refused
     asked = http.post("/ground", json={"scene_id": answer["scene_id"], "utterance": text})
     for response in http.get(path), http.delete(path), http.get(f"{path}/points"), asked:
         assert refused(response, 404) == "scene_not_found"
+
+
+@pytest.mark.parametrize("pose", [{}, {"viewpoint": {"position": [1, 1, 1], "direction": [0, 2, 0]}}])
+@pytest.mark.parametrize("said", ["the chair", 'put the "bed" {by} the desk 100%', "the piano", "all the chairs"])
+def test_an_answer_is_written_just_as_its_schema_writes_it(server, objects, said, pose):
+    odd = [each | {"id": f'{index} "%b" \\ é'} for index, each in enumerate(objects[:3])] + objects[3:]
+    odd[0]["label"] = 'desk "%s" 😀'
+    written = server.http.post("/ground", json={"objects": odd, "utterance": said, **pose}).text
+    assert written == Answer.model_validate_json(written, strict=True).model_dump_json()
+    assert {each["object_id"] for each in json.loads(written)["candidates"]} == {each["id"] for each in odd}
 
 
 def test_json_and_multipart_take_the_same_fields(server, objects):

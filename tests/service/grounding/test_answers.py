@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from tests.support.furnished import living_room, thing
+from vantage3d.geometry.axes import RoomAxes
 from vantage3d.geometry.upright import turn
+from vantage3d.grounding.viewpoint_grid import FreeFloor
 
 MODELS = ("ensemble", "viewrefer", "vppnet")
 
@@ -151,6 +153,16 @@ def test_an_uneven_floor_and_walls_round_a_corner_leave_the_speaker_inside(groun
     ).viewpoint.position
     assert abs(x) < 1.2
     assert -1 < y < 1.6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_place_is_hidden_from_a_thing_just_when_it_does_not_see_it(seed):
+    rng = np.random.default_rng(seed)
+    sizes = [[*rng.permutation([0.1, rng.uniform(1.1, 4)]), 2.5] for _ in range(6)]
+    floor = FreeFloor.of(np.hstack([rng.uniform(-4, 4, (6, 3)), sizes]), RoomAxes(np.zeros(3), 0, np.full(2, 4.0)))
+    places, target = rng.uniform(-4, 4, (300, 2)), rng.uniform(-2, 2, 6)
+    hidden = [floor.is_hidden(place, target) for place in places]
+    assert hidden == (~floor.sees(places, target)).tolist() and 0 < sum(hidden) < len(places)
 
 
 def test_unsure_labels_still_tell_what_is_there_from_what_is_not(grounder, room):

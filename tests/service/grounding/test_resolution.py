@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from tests.support.furnished import box, workroom
+from tests.support.furnished import box, living_room, workroom
 from vantage3d.geometry.upright import turn
 from vantage3d.grounding.interpreter import resolve
 from vantage3d.grounding.resolution import landmarks, pairs, traits
@@ -47,9 +47,19 @@ def test_a_room_s_tables_hold_what_its_pairs_measure_one_by_one(grounder, monkey
     tabled = measures()
     assert sum(table.nbytes for table in layout.tables.values()) == pairs.table_bytes(30)
     layout.tables.clear()
-    monkeypatch.setattr(pairs, "_MOST_TABLED", 0)
+    monkeypatch.setattr(pairs, "MOST_TABLED", 0)
     assert measures() == pytest.approx(tabled)
     assert not layout.tables
+
+
+def test_a_room_s_table_of_clearances_holds_what_is_measured_one_by_one(grounder, monkeypatch):
+    layout = grounder.pending({"objects": living_room(), "utterance": "chair"}).question.room.index.layout
+    rows = np.random.default_rng(0).permutation(len(layout.centers))[:9]
+    tabled = layout.clearances(rows)
+    assert layout.tables.pop("clearances").any()
+    monkeypatch.setattr("vantage3d.grounding.resolution.layout.MOST_TABLED", 0)
+    assert layout.clearances(rows) == pytest.approx(tabled)
+    assert "clearances" not in layout.tables
 
 
 CASES = [

@@ -95,4 +95,4 @@ def test_any_text_expands_into_four_with_as_many_words_of_its_own():
     ],
 )
 def test_a_name_is_shortened_only_where_nothing_else_is_meant(names, utterance, shortened):
-    assert shortened_names(names, utterance) == shortened
+    assert shortened_names(names, split_words(utterance)) == shortened

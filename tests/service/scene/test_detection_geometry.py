@@ -23,7 +23,7 @@ def wall_with_picture(density, *, stands_off=0.0, shade=200):
 
 def patches_of(cloud):
     surface = Surface.from_cloud(cloud)
-    ((patches, patch_of),) = Patches.from_surface(surface)
+    patches, patch_of = Patches.cutter(surface)(1)
     return patches, patch_of[surface.sample_of]
 
 

@@ -108,7 +108,7 @@ def bounds(rows: Sequence[Row]) -> tuple[Floats, Floats]:
 def _rows_from_boxes(cloud: Cloud, rows: list[Row]) -> Ints:
     """Give each patch to the smallest box that holds nearly all of it."""
     surface = Surface.from_cloud(cloud)
-    ((patches, patch_of),) = Patches.from_surface(surface)
+    patches, patch_of = Patches.cutter(surface)(1)
     lows, highs = bounds(rows)
     inside = ((surface.points[:, None] > lows - 0.01) & (surface.points[:, None] < highs + 0.01)).all(axis=2)
     shares = group_sums(patch_of, np.asarray(inside, np.float32), len(patches)) / np.bincount(patch_of)[:, None]

@@ -48,13 +48,13 @@ def run_trials(corpus: Corpus, models: Sequence[GroundingModel]) -> list[Calibra
     trials = []
     for index, said in enumerate(set_aside_utterances(corpus)):
         for table, has_kind, is_sure in _cases(index, said, noise):
-            (question,) = together.shortlist([Question(together.prepare(table), expand(said.text), said.speaker)])
-            true_rows = table.source_rows[question.objects.table.source_rows]
+            (read,) = together.shortlist([Question(together.prepare(table), expand(said.text), said.speaker)])
+            true_rows = table.source_rows[read.question.room.objects.table.source_rows[read.rows]]
             target = next(iter(np.flatnonzero(true_rows == said.target).tolist()), None)
             if has_kind and target is None and said.target is not None:
                 continue  # the detector lost it, and a twin may still fit
-            (outputs,) = together.run([question])
-            trials.append(CalibrationTrial(outputs, len(question.objects), target, is_sure))
+            (outputs,) = together.run([read])
+            trials.append(CalibrationTrial(outputs, len(read.rows), target, is_sure))
     return trials
 
 

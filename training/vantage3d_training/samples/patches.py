@@ -80,7 +80,7 @@ class Example:
         lows, highs = bounds(scan.rows)
         names = np.array([usual_name(row["label"]) for row in scan.rows], dtype=str)
         examples = []
-        for patches, patch_of in Patches.from_surface(surface, coarseness):
+        for patches, patch_of in map(Patches.cutter(surface), coarseness):
             pairs = patch_of[surface.sample_of] * (len(names) + 1) + scan.point_rows + 1
             votes = np.bincount(pairs, minlength=len(patches) * (len(names) + 1)).reshape(len(patches), -1)
             examples.append(cls(patches, votes.argmax(axis=1) - 1, lows, highs, names, np.ones(len(patches), bool)))

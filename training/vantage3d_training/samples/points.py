@@ -135,7 +135,7 @@ class PointSamples:
         objects = objects.take(rows)
         jitter = np.random.default_rng(rng.getrandbits(32)).normal(0, self._recipe.center_jitter, (len(rows), 3))
         objects = replace(objects, boxes=objects.boxes + np.pad(jitter, ((0, 0), (0, 3))).astype(np.float32))
-        inputs = self._featurizer(objects, self._corpus.texts_for(said.text), points=sets.take(rows))
+        inputs = self._featurizer(objects.select(), self._corpus.texts_for(said.text), points=sets.take(rows))
         assert inputs.tokens is not None
         sources = objects.table.source_rows
         return inputs, PointTargets[NDArray[Any]](

@@ -98,7 +98,7 @@ class SampleBuilder:
         if seen.is_scanned and not self._would_be_read(objects, texts[0], said):
             return None
         objects = objects.take(self._rows_to_read(objects, texts[0], said, size.most_objects - bool(speaker), noise))
-        inputs = self.featurizer(objects, texts, speaker)
+        inputs = self.featurizer(objects.select(), texts, speaker)
         return inputs, self._targets(said, worded._replace(text=texts[0]), objects, inputs, seen, mirror)
 
     def _targets(

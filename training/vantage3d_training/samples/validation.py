@@ -53,11 +53,10 @@ def validation_batches(corpus: Corpus, featurizer: Featurizer, data: Path) -> Se
     samples = []
     for said in random.Random(0).sample(utterances, min(_UTTERANCES, len(utterances))):
         objects, sets = room(said.scan.scan_id)
-        rows = by_words(
-            objects, relevance(featurizer.lexicon, objects, said.text), said.speaker, featurizer.most_objects
-        )
+        named = relevance(featurizer.lexicon, objects, said.text)
+        rows = by_words(objects, named, ~objects.table.is_context, said.speaker, featurizer.most_objects)
         texts = featurizer.worth_reading(expand(said.text))
-        inputs = featurizer(objects.take(rows), texts, said.speaker, sets and sets.take(rows))
+        inputs = featurizer(objects.select(rows), texts, said.speaker, sets and sets.take(rows))
         target = np.pad(rows == said.target, (0, len(inputs.boxes) - len(rows)))
         samples.append((inputs, ObjectTargets(target.astype(np.float32))))
     samples.sort(key=lambda sample: len(sample[0].boxes))

@@ -62,6 +62,8 @@ class SceneIndex:
         self._names = linker.names([noun_of(name) for name in objects.names])
         self.kind = lru_cache(_KEPT_NAMES)(partial(_linked, linker, self._names, objects.probabilities))
         """For a noun: that each object would do for one who asks by it, and that it is just that."""
+        self.akin = lru_cache(_KEPT_NAMES)(partial(_akin, linker, self._names, objects.probabilities))
+        """For a noun: how near each label's meaning is, whether or not its thing would do; 0 for no noun."""
         self.descriptions: dict[int, str | None] = {}
         """By row, those that have been asked for."""
         self.structure = self._by_object(link(linker.names(STRUCTURE), self._names)[:, 1].max(axis=0))
@@ -79,13 +81,6 @@ class SceneIndex:
     def storey_of(self, pose: Pose) -> int:
         """`pose` is in the room frame."""
         return self.layout.storey_at(None if pose.z is None else pose.z - self.objects.axes.origin[2])
-
-    def akin(self, noun: str) -> Floats:
-        """How near each label's meaning is to the noun's, whether or not its thing would do; 0 for no noun."""
-        if not noun:
-            return np.zeros(len(self))
-        asked = self.linker.name(noun).faces.vectors[0, :MEANING]
-        return self._by_object(np.maximum(self._names.faces.vectors[:, :MEANING] @ asked, 0))
 
     def serves(self, needs: Floats) -> Floats:
         """That each object serves the need, of which these are the probabilities."""
@@ -121,6 +116,10 @@ class SceneIndex:
         return np.asarray(np.nan_to_num(np.abs(self.objects.table.colors / 127.5 - 1).max(axis=1), nan=1))
 
     @cached_property
+    def mean_starkness(self) -> float:
+        return float(self.starkness.mean())
+
+    @cached_property
     def stated_sizes(self) -> Floats:
         """The measure that each label states, as `13 mm wrench` does; NaN where it has none."""
         return np.array([next((each.amount for each in find_measures(label)), np.nan) for label in self.labels])
@@ -142,6 +141,13 @@ def _linked(linker: Linker, labels: Names, probabilities: Floats, noun: str) -> 
     links, is_same = link(linker.name(noun), labels)[0] @ probabilities.T
     links.flags.writeable = is_same.flags.writeable = False
     return links, is_same
+
+
+def _akin(linker: Linker, labels: Names, probabilities: Floats, noun: str) -> Floats:
+    if not noun:
+        return np.zeros(len(probabilities))
+    asked = linker.name(noun).faces.vectors[0, :MEANING]
+    return np.asarray(probabilities @ np.maximum(labels.faces.vectors[:, :MEANING] @ asked, 0))
 
 
 def _every_room(objects: ObjectFeatures) -> np.ndarray:

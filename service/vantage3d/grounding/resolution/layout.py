@@ -1,9 +1,10 @@
 """Where a scene's objects are: on which storey, in which room, and how far from the walls."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.scene.object_features import ObjectFeatures
@@ -12,6 +13,8 @@ from vantage3d.scene.orientation.box_storeys import box_floors, storeys_at
 DIRECTIONS = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
 STAIRS = 10.0
 """Metres that each storey between two things adds to their distance."""
+MOST_TABLED = 128
+"""Objects. To measure them all, or all their pairs, takes only a few times as long as one does."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Layout:
     """`(rooms, 4)` how far each room reaches along each of `DIRECTIONS`."""
     walls: Ints
     tables: dict[str, Floats] = field(default_factory=dict)
-    """What has been measured of every pair."""
+    """What has been measured of every object or pair."""
 
     @classmethod
     def of(cls, objects: ObjectFeatures, is_structure: Bools, room_names: Ints) -> Self:
@@ -85,22 +88,15 @@ class Layout:
 
     def clearances(self, rows: Ints) -> Floats:
         """`(rows, 4)` from each box to the next wall, or to its room's bounds, along each of `DIRECTIONS`."""
-        reaches = _reaches(self.centers[rows], self.sizes[rows])
-        clearances = self.bounds[self.rooms[rows]] - reaches
-        if len(self.walls):
-            offsets = self.centers[self.walls, :2] - self.centers[rows, None, :2]
-            halves = self.sizes[self.walls, :2] / 2
-            is_abreast = np.tile((np.abs(offsets) < halves + 0.1)[..., ::-1], 2)
-            is_across = np.tile(halves < halves[:, ::-1], 2)
-            is_here = np.equal.outer(self.storeys[rows], self.storeys[self.walls])[..., None]
-            is_ahead = is_abreast & is_across & is_here & (offsets @ DIRECTIONS.T > -0.05)
-            gaps = self.centers[self.walls, :2] @ DIRECTIONS.T - np.tile(halves, 2) - reaches[:, None]
-            clearances = np.minimum(clearances, np.where(is_ahead, gaps, np.inf).min(axis=1))
-        return np.asarray(clearances.clip(min=0))
+        if len(self.centers) > MOST_TABLED:
+            return self._clearances(rows)
+        if "clearances" not in self.tables:
+            self.tables["clearances"] = self._clearances(np.arange(len(self.centers)))
+        return self.tables["clearances"][rows]
 
     def gazes_at_each(self, rows: Ints) -> Floats:
         """`(rows, 2)` the way in which people look at each thing: toward the wall behind it, and at its broad side."""
-        depths = np.tile(self.sizes[rows, :2], 2)
+        depths = _both_ways(self.sizes[rows, :2])
         return np.asarray(DIRECTIONS[(self.clearances(rows) + 0.2 * depths).argmin(axis=1)])
 
     def gaze_at(self, rows: Ints) -> Floats:
@@ -108,9 +104,28 @@ class Layout:
         if len(rows) == 1:
             return np.asarray(self.gazes_at_each(rows)[0])
         spreads = np.ptp(self.centers[rows, :2], axis=0) + 1e-3
-        depths = np.tile(spreads / spreads.sum(), 2)
+        depths = _both_ways(spreads / spreads.sum())
         return np.asarray(DIRECTIONS[(np.tanh(self.clearances(rows).mean(axis=0) / 3) + 2 * depths).argmin()])
+
+    def _clearances(self, rows: Ints) -> Floats:
+        reaches = _reaches(self.centers[rows], self.sizes[rows])
+        clearances = self.bounds[self.rooms[rows]] - reaches
+        if len(self.walls):
+            offsets = self.centers[self.walls, :2] - self.centers[rows, None, :2]
+            halves = self.sizes[self.walls, :2] / 2
+            is_abreast = _both_ways((np.abs(offsets) < halves + 0.1)[..., ::-1])
+            is_across = _both_ways(halves < halves[:, ::-1])
+            is_here = np.equal.outer(self.storeys[rows], self.storeys[self.walls])[..., None]
+            is_ahead = is_abreast & is_across & is_here & (offsets @ DIRECTIONS.T > -0.05)
+            gaps = self.centers[self.walls, :2] @ DIRECTIONS.T - _both_ways(halves) - reaches[:, None]
+            clearances = np.minimum(clearances, np.where(is_ahead, gaps, np.inf).min(axis=1))
+        return np.asarray(clearances.clip(min=0))
+
+
+def _both_ways(along_axes: NDArray[Any]) -> NDArray[Any]:
+    """From a value for x and for y, one for each of `DIRECTIONS`."""
+    return np.concatenate([along_axes, along_axes], axis=-1)
 
 
 def _reaches(centers: Floats, sizes: Floats) -> Floats:
-    return np.asarray(centers[:, :2] @ DIRECTIONS.T + np.tile(sizes[:, :2], 2) / 2)
+    return np.asarray(centers[:, :2] @ DIRECTIONS.T + _both_ways(sizes[:, :2]) / 2)

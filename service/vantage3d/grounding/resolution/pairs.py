@@ -8,18 +8,16 @@ from scipy.spatial import KDTree
 
 from vantage3d.geometry.arrays import Floats, Ints
 from vantage3d.grounding.resolution.contact import Contact
-from vantage3d.grounding.resolution.layout import Layout
+from vantage3d.grounding.resolution.layout import MOST_TABLED, Layout
 
 _MOST_PAIRS = 10_000
 _NEAREST = 16
-_MOST_TABLED = 128
-"""Objects. All their pairs take only a few times as long as one pair does."""
-_TABLES = 6
+_MEASURES = [name for name in vars(Contact) if not name.startswith("_")]
 
 
 def table_bytes(objects: int) -> int:
     """The most that a room's tables will take."""
-    return 8 * _TABLES * objects**2 if objects <= _MOST_TABLED else 0
+    return 8 * len(_MEASURES) * objects**2 if objects <= MOST_TABLED else 0
 
 
 class Pairs:
@@ -78,7 +76,7 @@ class Pairs:
     def _measured(self, name: str) -> Floats:
         layout = self.layout
         if name not in layout.tables:
-            if len(layout.centers) > _MOST_TABLED:
+            if len(layout.centers) > MOST_TABLED:
                 return np.asarray(getattr(self._contact, name))
             rows = np.arange(len(layout.centers))
             layout.tables[name] = getattr(Contact(layout, rows[:, None], rows), name)

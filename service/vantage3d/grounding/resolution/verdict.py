@@ -44,10 +44,10 @@ class Verdict:
         """The truth and the preference for each, among candidates of these weights of which so many are wanted."""
         if self.order is None:
             return self.truth, 1.0
-        ranked = np.sort(self.order[strong(weights * self.truth)])
+        ranked = sorted(self.order[strong(weights * self.truth)].tolist())
         tolerance = self.tolerance
         if self.rank == 0.5:
-            offsets = self.order - ranked[(len(ranked) - 1) // 2 : len(ranked) // 2 + 1, None]
+            offsets = self.order - np.array(ranked[(len(ranked) - 1) // 2 : len(ranked) // 2 + 1])[:, None]
             return self.truth, _bell(offsets / tolerance).max(axis=0)
         if self.rank is not None and self.rank > 1:
             if self.rank > len(ranked):
@@ -56,9 +56,9 @@ class Verdict:
         if wanted == np.inf and self.rank is not None:  # "the big boxes"
             return self.truth, above_zero((ranked[0] + ranked[-1]) / 2 + tolerance - self.order, tolerance / 4)
         if wanted == np.inf:
-            return self.truth, _bell((self.order - ranked[0]).clip(min=0) / (_LOOSER_FOR_A_SET * tolerance))
+            return self.truth, _bell(np.maximum(self.order - ranked[0], 0) / (_LOOSER_FOR_A_SET * tolerance))
         last = ranked[min(int(wanted), len(ranked)) - 1]
-        return self.truth, _bell((self.order - last).clip(min=0) / tolerance)
+        return self.truth, _bell(np.maximum(self.order - last, 0) / tolerance)
 
 
 def _bell(offsets: Floats) -> Floats:

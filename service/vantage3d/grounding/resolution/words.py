@@ -65,12 +65,12 @@ class Described:
         index = self.index
         values = index.linker.name(noun_of(self.text)).vectors.values[0]
         agrees = np.maximum(self.in_label(), index.says(values)[self.rows])
-        differs = (1 - agrees) * index.says((values @ index.linker.excludes).clip(max=1))[self.rows]
+        differs = (1 - agrees) * index.says(np.minimum(values @ index.linker.excludes, 1))[self.rows]
         color = int(values.argmax())
         if color < len(index.linker.colors) and values[color] > 0.5:
             fits = index.colors[self.rows, color]
             is_open = (1 - agrees - differs) * ~np.isnan(fits)
-            fits = np.nan_to_num(fits)
+            fits = np.fmax(fits, 0)
             agrees += is_open * fits
             differs += is_open * (1 - fits)
         return agrees, differs

@@ -8,6 +8,7 @@ from vantage3d.geometry.upright import hull_sizes, turn
 from vantage3d.scene.table import ObjectTable
 
 _YAWS = np.radians(np.arange(-45, 45, 3))
+_ALONG_AND_ACROSS = np.column_stack([np.cos(_YAWS), np.sin(_YAWS), -np.sin(_YAWS), np.cos(_YAWS)]).reshape(-1, 2)
 _WORTH_TURNING = 0.72
 """A box is turned only where that shrinks its footprint to this share: the walls' direction is the better guess."""
 _THINNEST = 0.02
@@ -19,8 +20,7 @@ def upright_box(points: Floats, low: Floats, high: Floats) -> tuple[Floats, Floa
     """The centre, size and yaw of an object, from its points and its estimated axis-aligned bounds."""
     center, size = (low + high) / 2, np.maximum(high - low, _THINNEST)
     offsets = points[:, :2] - center[:2]
-    along, across = offsets @ [np.cos(_YAWS), np.sin(_YAWS)], offsets @ [-np.sin(_YAWS), np.cos(_YAWS)]
-    lengths = np.stack([np.ptp(along, axis=0), np.ptp(across, axis=0)], axis=1) + _THINNEST
+    lengths = np.ptp(_ALONG_AND_ACROSS @ offsets.T, axis=1).reshape(-1, 2) + _THINNEST
     footprints = (lengths + 0.06).prod(axis=1)
     best = int(footprints.argmin())
     if footprints[best] > _WORTH_TURNING * footprints[len(_YAWS) // 2]:

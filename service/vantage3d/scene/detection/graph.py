@@ -8,10 +8,10 @@ from vantage3d.geometry.groups import group_sums
 
 def contract(first: Ints, second: Ints, values: Floats) -> tuple[Ints, Ints, Floats]:
     """Undirected edges without loops or repeats, with the sums of the `(edges, k)` values of those that coincide."""
-    apart = first != second
-    first, second = first[apart].astype(np.int64), second[apart].astype(np.int64)
+    apart = np.flatnonzero(first != second)
+    first, second = first.take(apart).astype(np.int64, copy=False), second.take(apart).astype(np.int64, copy=False)
     keys, edges = np.unique(np.minimum(first, second) << 32 | np.maximum(first, second), return_inverse=True)
-    return keys >> 32, keys & 0xFFFFFFFF, group_sums(edges, values[apart], len(keys))
+    return keys >> 32, keys & 0xFFFFFFFF, group_sums(edges, values.take(apart, axis=0), len(keys))
 
 
 def merge_cheapest(first: Ints, second: Ints, costs: Floats, count: int, *, followers: bool) -> Ints:

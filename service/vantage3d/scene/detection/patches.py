@@ -1,7 +1,6 @@
 """Patches: small pieces of surface, each of one direction and colour, that seldom straddle two objects."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -57,22 +56,19 @@ class Patches:
         return len(self.areas)
 
     @classmethod
-    def from_surface(
-        cls, surface: Surface, coarseness: Sequence[float] = (1,), *, threads: int = 1
-    ) -> list[tuple[Self, Ints]]:
-        """For each coarseness, the patches of a surface and the patch of each of its samples.
+    def cutter(cls, surface: Surface) -> Callable[[float], tuple[Self, Ints]]:
+        """From a coarseness, usually 1, to the patches of a surface and the patch of each of its samples.
 
-        The first rounds of merging, which take most of the time, are shared.
+        The first rounds of merging, which take most of the time, are shared. Threads may cut at once.
         """
         features = _features(surface)
         seeds = _Segments.of(surface, features).merged(_MERGE_LIMITS[:_SHARED_ROUNDS], absorbs=0)
 
-        def cut(factor: float) -> tuple[Self, Ints]:
-            merged = seeds.merged(factor * _MERGE_LIMITS[_SHARED_ROUNDS:], absorbs=_ABSORBING_ROUNDS)
+        def cut(coarseness: float) -> tuple[Self, Ints]:
+            merged = seeds.merged(coarseness * _MERGE_LIMITS[_SHARED_ROUNDS:], absorbs=_ABSORBING_ROUNDS)
             return cls._measured(surface, _tidied(surface, features, merged.patch_of))
 
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(cut, coarseness))
+        return cut
 
     @classmethod
     def _measured(cls, surface: Surface, patch_of: Ints) -> tuple[Self, Ints]:
@@ -141,7 +137,8 @@ def _features(surface: Surface) -> Floats:
 def _unlikeness(one: Floats, other: Floats) -> Floats:
     """The squared distance of features, and the squared step along the normals: a picture stands off its wall."""
     gaps = one - other
-    steps = np.einsum("ek,ek->e", outer(gaps[:, :3]) * _FROBENIUS, one[:, 3:9] + other[:, 3:9])
+    along, bends = gaps.T[:3].copy(), np.add(one.T[3:9], other.T[3:9], order="C")  # NumPy is slow along short rows
+    steps = _FROBENIUS @ (along[ROWS, :] * along[COLUMNS, :] * bends)
     return np.asarray(np.einsum("ek,ek->e", gaps, gaps) + _STEP_WEIGHT * steps)
 
 
@@ -188,9 +185,9 @@ def _tidied(surface: Surface, features: Floats, patch_of: Ints) -> Ints:
     for _ in range(_TIDYINGS):
         counts = np.bincount(patch_of)
         means = np.divide(group_sums(patch_of, features, len(counts)), counts[:, None], dtype=np.float32)
-        beside = patch_of[surface.links]
-        border = np.flatnonzero((beside != patch_of[:, None]).any(axis=1))
-        choices = np.column_stack([patch_of[border], beside[border]])
+        beside = patch_of.take(surface.links.T)
+        border = np.flatnonzero((beside != patch_of).any(axis=0))
+        choices = np.column_stack([patch_of[border], *beside.take(border, axis=1)])
         rows, columns = np.nonzero((choices != choices[:, :1]) | (np.arange(choices.shape[1]) == 0))
         costs = np.full(choices.shape, np.inf, np.float32)
         costs[rows, columns] = _unlikeness(

@@ -44,7 +44,7 @@ class Surface:
         colors = None
         if cloud.colors is not None and np.ptp(cloud.colors, axis=0).any():  # one colour everywhere says nothing
             colors = (group_sums(sample_of, cloud.colors / 255, len(counts)) / counts).astype(np.float32)
-        tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+        tree = KDTree(points, leafsize=16, balanced_tree=False)
         ranks = np.minimum(np.arange(1, _NEIGHBOURS + 1), len(points))
         distances, nearest = tree.query(points, ranks, workers=threads)
         offsets = points.take(nearest, axis=0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
@@ -73,13 +73,15 @@ def _survey(cloud: Cloud) -> Survey:
     points = cloud.points
     if len(points) < _FEWEST_POINTS:
         raise no_room(f"it has only {len(points)} distinct points, and a room takes {_FEWEST_POINTS} or more")
-    distances, neighbours = KDTree(points, balanced_tree=False).query(points, _NEIGHBOURS, workers=usable_cores())
+    distances, neighbours = KDTree(points, leafsize=16, balanced_tree=False).query(
+        points, _NEIGHBOURS, workers=usable_cores()
+    )
     radii = distances[:, -1]
     usual = np.median(radii)
     if usual == 0:
         raise no_room("its points are too close together to measure")
     patches = (points.take(neighbours, axis=0) - points[:, None]) / usual
-    patches -= patches.mean(axis=1, keepdims=True)
+    patches -= np.einsum("nkc->nc", patches)[:, None] / _NEIGHBOURS
     spreads, directions = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)
     flatness = (1 - 3 * spreads[:, 0] / np.maximum(spreads[:, 1], 1e-9)).clip(0, 1) * (spreads[:, 1] > 1e-6)
     # A sparse patch is a far wall if it is flat, and noise if it is not.
@@ -95,8 +97,9 @@ def _survey(cloud: Cloud) -> Survey:
 def _belongs_to_room(points: Floats, is_surface: Bools, distances: Floats, neighbours: Ints) -> Bools:
     """Keep the large connected pieces and what lies near them; not lone points, a thin sky or a far clump."""
     radii = distances[:, -1]
-    rows, columns = np.nonzero(is_surface[:, None] & is_surface[neighbours] & (distances < 1.5 * radii[neighbours]))
-    links = coo_array((np.ones(len(rows), bool), (rows, neighbours[rows, columns])), shape=(len(points),) * 2)
+    is_link = is_surface[:, None] & (distances < (1.5 * radii * is_surface).take(neighbours))
+    ends, starts = neighbours[is_link], np.append(0, is_link.sum(axis=1).cumsum())
+    links = csr_array((np.ones(len(ends)), ends, starts), shape=(len(points),) * 2)
     _, piece = connected_components(links, directed=False)
     counts, areas = np.bincount(piece), np.bincount(piece, radii**2)
     is_dense = np.bincount(piece, radii < 3 * np.median(radii)) > 0.3 * counts

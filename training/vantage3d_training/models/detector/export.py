@@ -70,7 +70,7 @@ def _example(networks: DetectorNetworks, points: int, groups: int) -> dict[str, 
     plan = rng.uniform(0, np.sqrt(points) / 25, (points, 2))
     heights = np.abs(np.sin(3 * plan).sum(axis=1))
     cloud = Cloud(np.column_stack([plan, heights]), rng.integers(0, 255, (points, 3), np.uint8))
-    ((patches, _),) = Patches.from_surface(Surface.from_cloud(cloud))
+    patches, _ = Patches.cutter(Surface.from_cloud(cloud))(1)
     inputs = {name: torch.from_numpy(array) for name, array in patches.network_inputs().items()}
     with torch.no_grad():
         outputs: PatchOutputs = networks.patches(**inputs)

@@ -125,7 +125,7 @@ def train_reader(
     unseen = SentenceSamples(recipe.samples, recipe.schedule, set_aside, [], pieces, "set_aside")
     validation = [batch for number in range(_VALIDATION_POOLS) for batch in unseen.draw(number)]
 
-    def fit(task: ReaderTask, phase: ReaderRecipe, filename: str) -> None:
+    def fit(task: ReaderTask, phase: ReaderRecipe, samples: SentenceSamples, filename: str) -> None:
         info = RunInfo(
             architecture="reader",
             provenance=provenance,
@@ -134,14 +134,13 @@ def train_reader(
             recipe=as_json(recipe),
             files={TOKENIZER_FILE: tokenizer},
         )
-        samples = SentenceSamples(phase.samples, phase.schedule, corpus, commands, pieces)
         batches = partial(load_batches, samples, phase.schedule.steps, workers)
         loop.fit(task, phase, batches, validation, runs / filename, info)
 
     if (runs / _WIDE_CHECKPOINT).exists() and Checkpoint.read(runs / _WIDE_CHECKPOINT).step < recipe.schedule.steps:
         (runs / READER.checkpoint).unlink(missing_ok=True)  # it was cut from a teacher that now trains on
     task = ReaderTask(wide, recipe.piece_dropout, pieces.unknown)
-    fit(task, recipe, _WIDE_CHECKPOINT)
+    fit(task, recipe, SentenceSamples(recipe.samples, recipe.schedule, corpus, commands, pieces), _WIDE_CHECKPOINT)
     narrowing = recipe.narrowing
     steps = min(narrowing.schedule.steps, recipe.schedule.steps)
     schedule = replace(narrowing.schedule, steps=steps, seed=recipe.schedule.seed + 1)  # for other sentences
@@ -156,4 +155,4 @@ def train_reader(
         probes,
         lambda batch: torch.stack([*task(batch, 0).values()]).sum(),
     )
-    fit(ReaderTask(narrow, recipe.piece_dropout, pieces.unknown, wide), second, READER.checkpoint)
+    fit(ReaderTask(narrow, recipe.piece_dropout, pieces.unknown, wide), second, samples, READER.checkpoint)
