@@ -67,7 +67,7 @@ def _question(featurizer: Featurizer, table: ObjectTable, text: str, has_llm: bo
         cloud = Cloud(points, table.colors[owners].astype(np.uint8))
         sets = featurizer.sampling.of(objects, KeptPoints(cloud, owners), rng)
     texts = featurizer.worth_reading(expand(text), has_llm)
-    return featurizer(objects, texts, Pose(0.5, -1, 2) if text.endswith(" me") else None, sets)
+    return featurizer(objects.select(), texts, Pose(0.5, -1, 2) if text.endswith(" me") else None, sets)
 
 
 def ragged_mask(batch: int, length: int) -> torch.Tensor:

@@ -8,7 +8,8 @@ from onnx_ir.passes.common import CommonSubexpressionEliminationPass, IdentityEl
 from onnxscript import optimizer, rewriter
 from onnxscript.rewriter.rules import common
 
-_VIEWS = frozenset({"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Expand"})
+_VIEWS = frozenset({"Reshape", "Squeeze", "Unsqueeze", "Flatten"})
+_REPEATS = frozenset({"Expand", "Tile"})
 _RULES = (
     common.no_op_cast_rule,
     common.no_op_transpose_rule,
@@ -37,8 +38,9 @@ def simplify(model: ir.Model, weights: Collection[str]) -> None:
 
 
 def _is_a_view(node: ir.Node) -> bool:
-    """Whether it gives its input's numbers in their order, as an Expand does that only adds axes of one."""
-    if node.op_type != "Expand":
+    """Whether it gives its input's numbers in their order, as some others do that only add or drop axes of one."""
+    is_a_pick = node.op_type == "Gather" and _sizes(node.inputs[1]) == []
+    if node.op_type not in _REPEATS and not is_a_pick:
         return node.op_type in _VIEWS
     before, after = (_sizes(each) for each in (node.inputs[0], node.outputs[0]))
     return before is not None and after is not None and [x for x in before if x != 1] == [x for x in after if x != 1]

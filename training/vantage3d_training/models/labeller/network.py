@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from vantage3d.scene.labeller import LabellerInputs
 from vantage3d.scene.object_features import FEATURES
 from vantage3d_training.models.layers.attention import PAIR_WIDTH, FeedForward, SpatialAttention
-from vantage3d_training.models.layers.relations import PAIR_FEATURES, pair_features
+from vantage3d_training.models.layers.relations import PAIR_FEATURES, Spacing, pair_features
 
 _COLOR = slice(FEATURES.index("red"), FEATURES.index("blueness") + 1)
 _TRUST_PRIOR = 3
@@ -50,7 +50,9 @@ class LabellerNetwork(nn.Module):
             for part in (slice(0, 3), _COLOR)
         ]
         likeness.append((given[:, None] == given[:, :, None]).float())
-        pairs = self.pairs(torch.cat([pair_features(inputs.boxes), torch.stack(likeness, dim=-1)], dim=-1))[:, None]
+        pairs = self.pairs(torch.cat([pair_features(Spacing.of(inputs.boxes)), torch.stack(likeness, dim=-1)], dim=-1))[
+            :, None
+        ]
         states = (self.traits(features) + self.given(given))[:, None]
         for attention, feed_forward in zip(self.attention, self.feed_forward, strict=True):
             states = feed_forward(attention(self.dropout(states), pairs, inputs.object_mask))

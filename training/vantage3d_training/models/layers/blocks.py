@@ -51,6 +51,23 @@ class FusionLayer(nn.Module):
         return torch.as_tensor(self.feed_forward(self.intra_view(read.view_as(states), pairs, present)))
 
 
+class Sight(NamedTuple):
+    """How objects and pairs lie in some observers' frames."""
+
+    views: relations.Views
+    objects: Float[Tensor, "b v n f"]
+    pairs: Float[Tensor, "b v n n g"]
+
+
+def sights(inputs: TensorInputs, reading: Reading, *groups: relations.Views) -> list[Sight]:
+    """Of each group of views. In one pass, since a graph pays for each of its steps however few the views."""
+    views = relations.Views(*(torch.cat(parts, dim=1) for parts in zip(*groups, strict=True)))
+    with torch.autocast(inputs.boxes.device.type, enabled=False):
+        features = relations.view_features(inputs.boxes, inputs.half_extent, reading.distractors, views)
+    counts = [int(group.headings.shape[1]) for group in groups]
+    return list(map(Sight, groups, *(torch.split(each, counts, dim=1) for each in features)))
+
+
 class IntoViews(nn.Module):
     """Adds to the states of objects and pairs how they lie in each observer's frame."""
 
@@ -61,12 +78,10 @@ class IntoViews(nn.Module):
         self.given = nn.Parameter(torch.randn(width) * 0.3)
 
     def forward(
-        self, states: Float[Tensor, "b 1 n w"], reading: Reading, inputs: TensorInputs, views: relations.Views
+        self, states: Float[Tensor, "b 1 n w"], reading: Reading, inputs: TensorInputs, sight: Sight
     ) -> tuple[Float[Tensor, "b v n w"], Float[Tensor, "b v n n p"]]:
-        with torch.autocast(states.device.type, enabled=False):
-            objects, pairs = relations.view_features(inputs.boxes, inputs.half_extent, reading.distractors, views)
-        states = states + 2 * self.objects(objects) + self.given * inputs.pose[:, 3, None, None, None]
-        return states, (reading.pairs[:, None] + self.pairs(pairs)).relu()
+        states = states + 2 * self.objects(sight.objects) + self.given * inputs.pose[:, 3, None, None, None]
+        return states, (reading.pairs[:, None] + self.pairs(sight.pairs)).relu()
 
 
 class Scores(NamedTuple):

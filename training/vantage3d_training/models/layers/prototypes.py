@@ -50,4 +50,5 @@ class Prototypes(nn.Module):
             pools.append((states * weights).sum(dim=2) / weights.sum(dim=2))
         views = self.project_views(sum(pools[1:], pools[0])).float()
         prototypes = self.project_prototypes(self.prototypes[: states.shape[1]]).float()
-        return self.sharpness * functional.cosine_similarity(views, prototypes[None], dim=-1)
+        prototypes = self.sharpness * functional.normalize(prototypes, dim=-1, eps=1e-8)
+        return torch.as_tensor((views * prototypes).sum(dim=-1) / views.norm(dim=-1).clamp(min=1e-8))

@@ -55,12 +55,6 @@ class _Links(NamedTuple):
     evidence: Tensor
 
 
-def _shifted(tokens: Tensor, by: int) -> Tensor:
-    """Along the last axis but one, with zeros coming in."""
-    padded = functional.pad(tokens, (0, 0, max(by, 0), max(-by, 0)))
-    return padded[..., :-by, :] if by > 0 else padded[..., -by:, :]
-
-
 class TextEncoder(nn.Module):
     """A convolution and a small transformer over frozen word vectors."""
 
@@ -83,7 +77,8 @@ class TextEncoder(nn.Module):
         self, words: Float[Tensor, "b words d"], present: Bool[Tensor, "b words"]
     ) -> tuple[Float[Tensor, "b tokens w"], Bool[Tensor, "b tokens"]]:
         states = self.dropout(self.embed(words * _VECTOR_SCALE).float()) * present[..., None]
-        states = states + self.convolve(torch.cat([_shifted(states, 1), states, _shifted(states, -1)], dim=-1)).relu()
+        padded = functional.pad(states, (0, 0, 1, 1))
+        states = states + self.convolve(torch.cat([padded[:, :-2], states, padded[:, 2:]], dim=-1)).relu()
         states = torch.cat([self.first.expand(states.shape[0], 1, -1), states], dim=1)
         present = torch.cat([torch.ones_like(present[:, :1]), present], dim=1)
         index = torch.arange(states.shape[1], device=words.device)
@@ -97,24 +92,22 @@ class TextEncoder(nn.Module):
 
 def name_likeness(
     words: Float[Tensor, "b words d"], names: Float[Tensor, "b names d"]
-) -> Float[Tensor, "b tokens names 8"]:
+) -> Float[Tensor, "b tokens 8 names"]:
     """Cosines, in meaning and in spelling, of each name with each word and with the best phrase around it."""
-    features = []
-    for word_part, name_part in zip(
-        *(torch.split(each, [MEANING, SPELLING], -1) for each in (words, names)), strict=True
-    ):
-        single = word_part @ name_part.mT
-        products, phrase, best = single, word_part, single
-        for span in (1, 2):
-            products = products + MODIFIER_WEIGHT**span * _shifted(single, span)
-            phrase = phrase + MODIFIER_WEIGHT**span * _shifted(word_part, span)
-            cosine = (
-                products / phrase.norm(dim=-1, keepdim=True).clamp(min=0.5) * (word_part != 0).any(-1, keepdim=True)
-            )
-            for back in range(span + 1):
-                best = torch.maximum(best, _shifted(cosine, -back))
-        features += [single, best, (2.5 * best - 1.5).relu(), (10 * best - 9).relu()]
-    return functional.pad(torch.stack(features, dim=-1), (0, 0, 0, 0, 1, 0))
+    halves = words.new_tensor([[1] * MEANING + [0] * SPELLING, [0] * MEANING + [1] * SPELLING])
+    before = functional.pad(words, (0, 0, 2, 0))
+    of_two = words + MODIFIER_WEIGHT * before[:, 1:-1]
+    phrases = torch.stack([words, of_two, of_two + MODIFIER_WEIGHT**2 * before[:, :-2]], dim=1)
+    products = phrases @ (halves[:, None] * names[:, None]).flatten(1, 2).mT[:, None]
+    products = torch.unflatten(products, -1, (2, -1))  # batch, span, word, half, name
+    single, longer = torch.split(products, [1, 2], dim=1)
+    own_length, lengths = torch.split((phrases * phrases @ halves.T).sqrt()[..., None], [1, 2], dim=1)
+    ending = longer * (own_length.sign() / lengths.clamp(min=0.5))
+    after = functional.pad(ending, (0, 0, 0, 0, 0, 2))
+    best = torch.cat([single, ending, after[:, :, 1:-1], after[:, 1:, 2:]], dim=1).amax(dim=1)[..., None, :]
+    steep = best * best.new_tensor([[2.5], [10]]) - best.new_tensor([[1.5], [9]])
+    features = torch.cat([single[:, 0, :, :, None], best, steep.relu()], dim=-2)
+    return functional.pad(features.flatten(2, 3), (0, 0, 0, 0, 1, 0))
 
 
 class Reader(nn.Module):
@@ -140,12 +133,12 @@ class Reader(nn.Module):
         name_keys = self.name_key(names).float()
         with torch.autocast(text.device.type, enabled=False):
             links = self._link(inputs, word_keys, name_keys, present[:, 0])
-            gaps = relations.gaps(inputs.boxes)
+            spacing = relations.Spacing.of(inputs.boxes)
             landmarks = links.mentions.amax(dim=-1).detach().square() * (1 - links.distractors)
-            standing = relations.standing_features(inputs.boxes, inputs.features, gaps, links.distractors, landmarks)
+            standing = relations.standing_features(spacing, inputs.features, links.distractors, landmarks)
             pairs = [
-                relations.pair_features(inputs.boxes),
-                relations.distractor_pair_features(gaps, links.distractors, inputs.probabilities),
+                relations.pair_features(spacing),
+                relations.distractor_pair_features(spacing, links.distractors, inputs.probabilities),
             ]
         context = links.mentions @ text[:, 0] / (links.mentions.sum(dim=-1, keepdim=True) + 0.5)
         objects = self.traits(torch.cat([inputs.features, standing], dim=-1))
@@ -156,7 +149,7 @@ class Reader(nn.Module):
         """Tie the utterance's words to the room's names."""
         likeness = name_likeness(inputs.words[:, 0], inputs.names)
         learned = word_keys[..., 2:] @ name_keys.mT * _MATCH_WIDTH**-0.5
-        match_logits = (likeness * self.likeness).sum(dim=-1) + learned + word_keys[..., 1:2] + _MATCH_PRIOR
+        match_logits = (self.likeness[:, None] * likeness).sum(dim=-2) + learned + word_keys[..., 1:2] + _MATCH_PRIOR
         mentions = inputs.probabilities @ (match_logits.sigmoid() * present[..., None]).mT
         noun = word_keys[..., 0] + mask_bias(present)
         pointer = noun.softmax(dim=-1)[:, None]
@@ -168,6 +161,6 @@ class Reader(nn.Module):
         fit = (inputs.probabilities @ kinds.sigmoid()[..., None])[..., 0] * inputs.candidates
         strongest = fit.amax(dim=-1, keepdim=True)
         distractors = (fit / strongest.clamp(min=_LEAST_FIT).sqrt()).detach()
-        exact = ((pointer @ likeness[..., 1])[:, 0] + padding).amax(dim=-1, keepdim=True)
+        exact = ((pointer @ likeness[:, :, 1])[:, 0] + padding).amax(dim=-1, keepdim=True)
         evidence = torch.cat([best / 4, strongest, (strongest + 1e-3).log() / 3, exact], dim=-1)
         return _Links(mentions, distractors, kinds, noun, evidence)

@@ -7,12 +7,14 @@ Inside each function the objects are the last axes and the features come before 
 row of the last axis at a time, and rows of two or three numbers take it ten times as long.
 """
 
-from typing import NamedTuple
+import math
+from typing import NamedTuple, Self
 
 import torch
 from jaxtyping import Float
 from torch import Tensor
 
+from vantage3d.geometry.axes import LEAST_SIDE
 from vantage3d.scene.object_features import FEATURES
 
 PAIR_FEATURES = 15
@@ -38,8 +40,7 @@ class Views(NamedTuple):
 
     def axes(self) -> Float[Tensor, "b v 2 2"]:
         """Columns: the observer's right, and straight ahead."""
-        cos, sin = self.headings.cos(), self.headings.sin()
-        return torch.stack([torch.stack([sin, cos], dim=-1), torch.stack([-cos, sin], dim=-1)], dim=-2)
+        return (self.headings[..., None, None] + self.headings.new_tensor([[0, 1], [-1, 0]]) * (math.pi / 2)).sin()
 
 
 def _squash(metres: Tensor) -> Tensor:
@@ -69,22 +70,40 @@ def _bump(count: Tensor, at: Tensor | int) -> Tensor:
     return (1 - (count - at).abs()).relu()
 
 
-def gaps(boxes: Float[Tensor, "b n 6"]) -> Float[Tensor, "b n n"]:
-    """The shortest distance between two boxes, and a little of that between their centres to order those that touch."""
-    centers, sizes = boxes.mT.chunk(2, dim=1)
-    offsets = _offsets(centers)
-    return (_length((offsets.abs() - _sums(sizes / 2)).relu(), 1) + 0.05 * _length(offsets, 1))[:, 0]
+class Spacing(NamedTuple):
+    """How the boxes lie to each other. `[i, j]` is from i to j."""
+
+    centers: Float[Tensor, "b 3 n"]
+    sizes: Float[Tensor, "b 3 n"]
+    level: Float[Tensor, "b 2 n n"]
+    """The offset in x and y."""
+    rise: Float[Tensor, "b 1 n n"]
+    distance: Float[Tensor, "b 1 n n"]
+    """The length of `level`."""
+    reach: Float[Tensor, "b 3 n n"]
+    """The offset at which they would touch."""
+    apart: Float[Tensor, "b 3 n n"]
+    gap: Float[Tensor, "b 1 n n"]
+    """The shortest distance between them."""
+    ranked_gap: Float[Tensor, "b 1 n n"]
+    """With a little of the distance between their centres, to order those that touch."""
+
+    @classmethod
+    def of(cls, boxes: Float[Tensor, "b n 6"]) -> Self:
+        centers, sizes = boxes.mT.chunk(2, dim=1)
+        offsets, sizes = _offsets(centers), sizes.clamp(min=LEAST_SIDE)
+        (level, rise), reach = torch.split(offsets, [2, 1], dim=1), _sums(sizes / 2)
+        apart = offsets.abs() - reach
+        gap = _length(apart.relu(), 1)
+        return cls(centers, sizes, level, rise, _length(level, 1), reach, apart, gap, gap + 0.05 * _length(offsets, 1))
 
 
-def pair_features(boxes: Float[Tensor, "b n 6"]) -> Float[Tensor, "b n n f"]:
+def pair_features(spacing: Spacing) -> Float[Tensor, "b n n f"]:
     """What holds between two objects from any view."""
-    centers, sizes = boxes.mT.chunk(2, dim=1)
-    offsets, sizes = _offsets(centers), sizes.clamp(min=0.02)
-    apart, (level, rise) = offsets.abs() - _sums(sizes / 2), torch.split(offsets, [2, 1], dim=1)
-    gap, distance = _length(apart.relu(), 1), _length(level, 1)
+    centers, sizes, level, rise, distance, reach, apart, gap, _ = spacing
     shared = torch.minimum((-apart).relu(), torch.minimum(sizes[:, :, None], sizes[..., None]))
     along_x, along_y, along_z = (shared / sizes[..., None]).chunk(3, dim=1)
-    covered, clearance = along_x * along_y, (-4 * (rise + _sums(sizes / 2)[:, 2:])).tanh()
+    covered, clearance = along_x * along_y, (-4 * (rise + reach[:, 2:])).tanh()
     outward = centers[:, :2] / (_length(centers[:, :2], 1) + 0.2)
     crossed = outward[:, :1, :, None] * outward[:, 1:, None]
     turning = crossed - crossed.mT
@@ -93,38 +112,39 @@ def pair_features(boxes: Float[Tensor, "b n 6"]) -> Float[Tensor, "b n n f"]:
         *(clearance, clearance.mT, covered, covered.mT, along_z),
         _offsets(sizes.log().sum(dim=1, keepdim=True) / 2).tanh(),
         *(turning, (4 * turning).tanh(), (outward.mT @ outward)[:, None]),
-        (-3 * torch.minimum(*level.abs().chunk(2, dim=1))).exp(),
+        (-3 * level.abs().amin(dim=1, keepdim=True)).exp(),
     ]
     return torch.cat(features, dim=1).movedim(1, -1)
 
 
 def distractor_pair_features(
-    gap: Float[Tensor, "b n n"], distractors: Float[Tensor, "b n"], probabilities: Float[Tensor, "b n names"]
+    spacing: Spacing, distractors: Float[Tensor, "b n"], probabilities: Float[Tensor, "b n names"]
 ) -> Float[Tensor, "b n n f"]:
     """Whether i is the distractor closest to j, the farthest or the second of either, and whether both are alike."""
-    others, sharp = _others(distractors)[:, 0], 20 * gap
+    others, sharp = _others(distractors), 20 * spacing.ranked_gap
     # `[j, i]`: the distractors other than j that are closer to j than i is. The sum takes in i itself, as a half.
-    closer = (others[:, :, None] @ _offsets(sharp).sigmoid())[:, :, 0] - others / 2
-    counts = torch.stack([closer, others.sum(dim=-1, keepdim=True) - others - closer], dim=1)
+    closer = (others[..., None, :] @ _offsets(sharp).sigmoid())[..., 0, :] - others / 2
+    counts = torch.cat([closer, others.sum(dim=-1, keepdim=True) - others - closer], dim=1)
     ranks = torch.cat([(-1.5 * counts).exp(), _bump(counts, 1)], dim=1)
     return torch.cat([ranks.mT, ranks, (probabilities @ probabilities.mT)[:, None]], dim=1).movedim(1, -1)
 
 
 def standing_features(
-    boxes: Float[Tensor, "b n 6"],
+    spacing: Spacing,
     features: Float[Tensor, "b n t"],
-    gap: Float[Tensor, "b n n"],
     distractors: Float[Tensor, "b n"],
     landmarks: Float[Tensor, "b n"],
 ) -> Float[Tensor, "b n f"]:
     """How each object ranks among the distractors: in its features, in being alone, and in lying amid landmarks."""
-    others, marks, gap = _others(distractors), _others(landmarks), gap[:, None]
+    others, marks, gap = _others(distractors), _others(landmarks), spacing.ranked_gap
     marks = marks / (marks.sum(dim=-1, keepdim=True) + 0.05)
-    offsets = _offsets(boxes.mT[:, :2])
-    pull = _length((offsets * (marks / (_length(offsets, 1) + 0.05))).sum(dim=-1), 1)
+    pull = _length((spacing.level * (marks / (spacing.distance + 0.05))).sum(dim=-1), 1)
     company = ((others * (-gap).exp()).sum(dim=-1) + 0.02).log() / 2
     own = torch.cat([pull, (marks * gap).sum(dim=-1).log1p(), company], dim=1)
-    values, count = torch.cat([features.mT[:, _RANKED], own], dim=1), others.sum(dim=-1)
+    values, count = (
+        torch.cat([features.mT.index_select(1, torch.tensor(_RANKED, device=features.device)), own], dim=1),
+        others.sum(dim=-1),
+    )
 
     above = (_offsets(20 * values).sigmoid() * others).sum(dim=-1)
     lead = (values @ others[:, 0].mT - values * count) / (count + 0.1)
@@ -137,18 +157,19 @@ def view_features(
 ) -> tuple[Float[Tensor, "b v n f"], Float[Tensor, "b v n n g"]]:
     """Objects and pairs in each observer's frame. Unlike VPP-Net's Eq. 1 as printed, it translates and then turns."""
     axes, columns = views.axes().mT, boxes.mT[:, None]
-    places = axes @ (columns[:, :, :2] - views.origins[..., None])
     central = axes @ columns[:, :, :2]
+    places = central - axes @ views.origins[..., None]
     halves = axes.abs() @ columns[:, :, 3:5] / 2 + 0.01
     bounds = axes.abs() @ half_extent[:, None, :, None]
     bearing = places / (_length(places, 2) + 0.05)
 
     others = _others(distractors)
     count = others.sum(dim=-1)[:, None]
-    orders = torch.cat([places, 3 * bearing[:, :, :1]], dim=2)
-    after = (_offsets(15 * orders).sigmoid() * others[:, None]).sum(dim=-1)
+    steps = _offsets(torch.cat([places, 3 * bearing[:, :, :1]], dim=2))
+    after = ((15 * steps).sigmoid() * others[:, None]).sum(dim=-1)
     before = count - after
-    ranks = _bump(torch.stack([before, after], dim=2)[:, :, :, None], torch.arange(4.0).to(after)[:, None, None])
+    beyond = torch.unflatten(torch.cat([before, after], dim=2), 2, (2, 1, 3))
+    ranks = _bump(beyond, torch.arange(4.0).to(after)[:, None, None])
     objects = [
         *(_squash(places), bearing, central / bounds, halves.log() / 2 + 0.5),
         (-2 * torch.cat([bounds - halves - central, bounds - halves + central], dim=2).relu()).exp(),
@@ -156,10 +177,10 @@ def view_features(
         *(ranks.flatten(2, 4), (after - before) / (count + 0.5)),
     ]
 
-    offsets = _offsets(places)
+    offsets, turns = torch.split(steps, [2, 1], dim=2)
     spanned = offsets / _sums(halves)
     pairs = [
         *(offsets / (_length(offsets, 2) + 0.05), _squash(offsets), spanned.tanh(), (-(spanned * spanned)).exp()),
-        _offsets(orders[:, :, 2:]).tanh(),
+        turns.tanh(),
     ]
     return torch.cat(objects, dim=2).mT, torch.cat(pairs, dim=2).movedim(2, -1)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from torch import nn
 
+from vantage3d_training.models.layers.blocks import sights
 from vantage3d_training.models.viewrefer.network import ViewRefer, ViewReferConfig, ViewReferOutput
-from vantage3d_training.models.vppnet.network import Encoding, VppNet, VppNetConfig, VppNetOutput
+from vantage3d_training.models.vppnet.network import Encoding, VppNet, VppNetConfig, VppNetOutput, from_the_middle
 from vantage3d_training.samples.batches import TensorInputs
 
 
@@ -30,13 +31,13 @@ class Reasoner(nn.Module):
         self.viewrefer = ViewRefer(config.viewrefer)
 
     def forward(self, inputs: TensorInputs) -> ReasonerOutput:
-        encoding = self.trunk(inputs)
-        by_vppnet = self.vppnet.decode(inputs, encoding, *self.vppnet.hypotheses(encoding))
-        return ReasonerOutput(self.in_views(inputs, encoding), by_vppnet)
+        encoding, in_views = self.encode(inputs)
+        return ReasonerOutput(in_views, self.vppnet.decode(inputs, encoding, *self.vppnet.hypotheses(encoding)))
 
-    def trunk(self, inputs: TensorInputs) -> Encoding:
-        return self.vppnet.encode(inputs, self.vppnet.reader(inputs))
-
-    def in_views(self, inputs: TensorInputs, encoding: Encoding, *, one_view: bool = False) -> ViewReferOutput:
-        memory = self.viewrefer.memory(encoding.reading, inputs)
-        return self.viewrefer.in_views(inputs, encoding.reading, memory, encoding.objects[:, None], one_view=one_view)
+    def encode(self, inputs: TensorInputs, *, one_view: bool = False) -> tuple[Encoding, ViewReferOutput]:
+        """All but VPP-Net's decoder."""
+        reading = self.vppnet.reader(inputs)
+        from_middle, around = sights(inputs, reading, from_the_middle(inputs), self.viewrefer.views(inputs, one_view))
+        encoding = self.vppnet.encode_read(inputs, reading, from_middle)
+        memory = self.viewrefer.memory(reading, inputs)
+        return encoding, self.viewrefer.in_views(inputs, reading, memory, encoding.objects[:, None], around)

@@ -31,11 +31,10 @@ class ReasonerTask(GrounderTask):
 
         def terms(inputs: TensorInputs, targets: TableTargets[Tensor]) -> tuple[dict[str, Tensor], Tensor]:
             with mixed_precision():
-                encoding = self.network.trunk(inputs)
+                encoding, in_views = self.network.encode(inputs, one_view=one_view)
                 decoded, headings = decode_taught(
                     self.network.vppnet, inputs, encoding, targets, recipe.true_heading_share
                 )
-                in_views = self.network.in_views(inputs, encoding, one_view=one_view)
             of_views = self.viewrefer_criterion(inputs, in_views, targets)
             own = {f"viewrefer_{name}": term for name, term in of_views.items() if name not in _OF_THE_TRUNK}
             return self.vppnet_criterion(inputs, decoded, targets) | own, headings

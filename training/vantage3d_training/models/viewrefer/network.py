@@ -9,7 +9,15 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vantage3d_training.models.layers.blocks import FoundHead, FusionLayer, IntoViews, Memory, ObjectScorer
+from vantage3d_training.models.layers.blocks import (
+    FoundHead,
+    FusionLayer,
+    IntoViews,
+    Memory,
+    ObjectScorer,
+    Sight,
+    sights,
+)
 from vantage3d_training.models.layers.prototypes import VIEWS, Pooling, Prototypes, allowed_views
 from vantage3d_training.models.layers.reader import Reader, Reading
 from vantage3d_training.models.layers.relations import Views
@@ -107,7 +115,7 @@ class ViewRefer(nn.Module):
         shapes = reading.objects[:, None]
         for block in self.shared:
             shapes = block(shapes, reading.pairs[:, None].relu(), inputs.object_mask, memory)
-        return self.in_views(inputs, reading, memory, shapes, one_view=one_view)
+        return self.in_views(inputs, reading, memory, shapes, *sights(inputs, reading, self.views(inputs, one_view)))
 
     def in_views(
         self,
@@ -115,13 +123,11 @@ class ViewRefer(nn.Module):
         reading: Reading,
         memory: Memory,
         shapes: Float[Tensor, "b 1 n w"],
-        *,
-        one_view: bool = False,
+        sight: Sight,
     ) -> ViewReferOutput:
         """Eqs. 4, 5 and 8, on objects that have read the text from no view."""
-        views = self._views(inputs, one_view)
         present = inputs.object_mask
-        states, pairs = self.into_views(shapes, reading, inputs, views)
+        states, pairs = self.into_views(shapes, reading, inputs, sight)
         block_views = []
         for block, inter_view in zip(self.fusion, self.inter_view, strict=True):
             states = block(inter_view(states) if self.config.inter_view_attention else states, pairs, present, memory)
@@ -136,7 +142,7 @@ class ViewRefer(nn.Module):
         faces_viewer = self.front(states)[..., 0].float()
         by_block = torch.stack(block_views, dim=1)
         return ViewReferOutput(
-            joint, views.headings, found, scores.anchors, faces_viewer, shapes[:, 0], by_block, reading
+            joint, sight.views.headings, found, scores.anchors, faces_viewer, shapes[:, 0], by_block, reading
         )
 
     def memory(self, reading: Reading, inputs: TensorInputs) -> Memory:
@@ -147,11 +153,11 @@ class ViewRefer(nn.Module):
         mentions = functional.pad(reading.mentions[:, :, None], (0, 0, 0, text.shape[1] - 1))
         return Memory(text.flatten(1, 2), reading.text_present.flatten(1), mentions.flatten(2))
 
-    def _views(self, inputs: TensorInputs, one_view: bool) -> Views:
+    def views(self, inputs: TensorInputs, one_view: bool) -> Views:
         """Along the room's axes from outside it. A known pose is every view: others would blur ahead and behind."""
         quarters = torch.arange(VIEWS if self.config.multi_view and not one_view else 1, device=inputs.pose.device)
         headings = inputs.pose[:, 2:3] + quarters.float() * (math.pi / 2) * (1 - inputs.pose[:, 3:])
-        ahead = torch.stack([headings.cos(), headings.sin()], dim=-1)
+        ahead = (headings[..., None] + headings.new_tensor([math.pi / 2, 0])).sin()
         outside = -ahead * (inputs.half_extent[:, None] + _STAND_BACK)
         return Views(torch.where(inputs.pose[:, None, 3:] > 0, inputs.pose[:, None, :2], outside), headings)
 

@@ -9,7 +9,15 @@ from torch import Tensor, nn
 
 from vantage3d.grounding.viewpoint_grid import CELLS, HEADINGS
 from vantage3d_training.models.layers.attention import Attention, FeedForward, log_sum_exp, mask_bias
-from vantage3d_training.models.layers.blocks import FoundHead, FusionLayer, IntoViews, Memory, ObjectScorer
+from vantage3d_training.models.layers.blocks import (
+    FoundHead,
+    FusionLayer,
+    IntoViews,
+    Memory,
+    ObjectScorer,
+    Sight,
+    sights,
+)
 from vantage3d_training.models.layers.reader import Reader, Reading
 from vantage3d_training.models.layers.relations import Views
 from vantage3d_training.samples.batches import TensorInputs
@@ -121,18 +129,16 @@ class StandingPlaces(nn.Module):
         self.shrink = nn.Parameter(torch.tensor([[0.3], [0.6]]))
 
     def forward(self, objects: Float[Tensor, "b n w"], inputs: TensorInputs) -> Float[Tensor, "b n 100"]:
-        values = self.blobs(objects).float()
-        blobs, blocking = values[..., 1:].unflatten(-1, (2, 5)), values[..., :1]
-        x, y = (self.cells * inputs.half_extent[:, None])[:, None].unbind(dim=-1)
-        box_x, box_y, _, size_x, size_y, _ = inputs.boxes[..., None].unbind(dim=2)
-        outside = torch.maximum((x - box_x).abs() - size_x / 2, (y - box_y).abs() - size_y / 2)
-        covered = (torch.sigmoid(-8 * outside) * blocking * inputs.object_mask[..., None]).sum(dim=1, keepdim=True)
+        blocking, blobs = torch.split(self.blobs(objects).float(), [1, 2 * 5], dim=-1)
+        shifts, spreads, weights = torch.split(torch.unflatten(blobs, -1, (2, 5, 1)), [2, 2, 1], dim=3)
+        cells = self.cells.T * inputs.half_extent[:, None, :, None]
+        centers, _, sizes, _ = torch.split(inputs.boxes[..., None], [2, 1, 2, 1], dim=2)
+        outside = ((cells - centers).abs() - sizes / 2).amax(dim=2)
+        covered = (torch.sigmoid(-8 * outside) * (blocking * inputs.object_mask[..., None])).sum(dim=1, keepdim=True)
 
-        means = inputs.boxes[:, :, None, :2] * (1 - self.shrink) + blobs[..., :2]
-        precisions = 1.5 * blobs[..., 2:4].clamp(-3, 3).exp()
-        along_x = (x[:, None] - means[..., :1]).square() * precisions[..., :1]
-        along_y = (y[:, None] - means[..., 1:]).square() * precisions[..., 1:]
-        densities = log_sum_exp(blobs[..., 4:] - 2 * (1 + (along_x + along_y) / 4).log(), 2)
+        offsets = cells[:, None] - (centers[:, :, None] * (1 - self.shrink[..., None]) + shifts)
+        distances = (offsets * offsets * (1.5 / 4 * spreads.clamp(-3, 3).exp())).sum(dim=3)
+        densities = log_sum_exp(weights[..., 0] - 2 * (1 + distances).log(), 2)
         return torch.log_softmax(densities - covered, dim=-1)
 
 
@@ -169,12 +175,14 @@ class VppNet(nn.Module):
         encoding = self.encode(inputs)
         return self.decode(inputs, encoding, *self.hypotheses(encoding))
 
-    def encode(self, inputs: TensorInputs, reading: Reading | None = None) -> Encoding:
-        """It reads the first text alone. A `reading` of all the texts may be passed in, where another head needs it."""
-        if reading is None:
-            reading = self.reader(replace(inputs, words=inputs.words[:, :1], word_mask=inputs.word_mask[:, :1]))
+    def encode(self, inputs: TensorInputs) -> Encoding:
+        """It reads the first text alone."""
+        reading = self.reader(replace(inputs, words=inputs.words[:, :1], word_mask=inputs.word_mask[:, :1]))
+        return self.encode_read(inputs, reading, *sights(inputs, reading, from_the_middle(inputs)))
+
+    def encode_read(self, inputs: TensorInputs, reading: Reading, from_middle: Sight) -> Encoding:
         memory, present = Memory(reading.text[:, 0], reading.text_present[:, 0], reading.mentions), inputs.object_mask
-        states, pairs = self.into_room(reading.objects[:, None], reading, inputs, _from_the_middle(inputs))
+        states, pairs = self.into_room(reading.objects[:, None], reading, inputs, from_middle)
         tokens, predictions = self.tokens + self.bounds(inputs.half_extent.log())[:, None], []
         prior = reading.prior(inputs.candidates)
         for layer in self.encoder:
@@ -217,7 +225,8 @@ class VppNet(nn.Module):
     ) -> VppNetOutput:
         """Eq. 4 in the frame of each of the observer's headings; a known pose takes their place."""
         views = self._observers(inputs, encoding, headings)
-        states, pairs = self.into_observer(encoding.objects[:, None], encoding.reading, inputs, views)
+        (sight,) = sights(inputs, encoding.reading, views)
+        states, pairs = self.into_observer(encoding.objects[:, None], encoding.reading, inputs, sight)
         for layer in self.decoder:
             states = layer(states, pairs, inputs.object_mask, encoding.memory)
         states = self.norm(states)
@@ -241,5 +250,6 @@ class VppNet(nn.Module):
         return Views(origins, torch.where(given, inputs.pose[:, 2:3], headings))
 
 
-def _from_the_middle(inputs: TensorInputs) -> Views:
-    return Views(torch.zeros_like(inputs.half_extent)[:, None], torch.zeros_like(inputs.half_extent[:, :1]))
+def from_the_middle(inputs: TensorInputs) -> Views:
+    origins = 0 * inputs.half_extent[:, None]
+    return Views(origins, origins[..., 0])
