@@ -91,7 +91,7 @@ def speed(bench):
     now, before, rival = crowded[ours], crowded[old], max(crowded[each].rate for each in rivals)
     bare = batched.questions / batched.networks
     yield f"Questions a second on one core, {CALLERS} callers", f"{now.rate:.0f}"
-    yield "0.1.0", f"{before.rate:.0f}; this is {now.rate / before.rate:.1f}x"
+    yield "0.1.0", f"{before.rate:.0f}; this is {now.rate / before.rate:.2f}x"
     yield (
         "LitServe with the same networks and pipeline",
         f"{rival:.0f} at best; this is {now.rate / rival:.1f}x",
@@ -100,8 +100,8 @@ def speed(bench):
     yield "`POST /ground/batch`, a room's sentences at a time", f"{batched.rate:.0f} a second"
     yield (
         "CPU time a question outside the networks",
-        f"{batched.outside_ms:.1f} ms in a batch, and {now.outside_ms:.1f} in `POST /ground`;"
-        f" 0.1.0's is {before.outside_ms:.1f}",
+        f"{batched.outside_ms:.2f} ms in a batch, and {now.outside_ms:.2f} in `POST /ground`;"
+        f" 0.1.0's is {before.outside_ms:.2f}",
     )
     yield "A lone caller's median", f"{lone[ours].median_ms:.1f} ms; 0.1.0's is {lone[old].median_ms:.1f}"
 

@@ -1,6 +1,5 @@
 """Short phrases that tell one object from the others of its kind. None depends on where a speaker stands."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -8,7 +7,8 @@ from itertools import islice
 import numpy as np
 
 from vantage3d.geometry.arrays import Floats, Ints
-from vantage3d.grounding.resolution.index import SceneIndex, head_noun, noun_of
+from vantage3d.grounding.resolution.index import SceneIndex, noun_of
+from vantage3d.grounding.resolution.layout import STAIRS
 from vantage3d.grounding.resolution.pairs import Pairs
 from vantage3d.grounding.resolution.resolver import Resolver
 from vantage3d.language.parse import Constraint, Mention, Parse, Value
@@ -88,7 +88,8 @@ class _Describer:
             yield f"{color} {{}}", Constraint({"attribute": 1}, value=Value(color))
 
     def _by_support(self) -> Iterator[Option]:
-        others = self._landmarks
+        others, gaps = self._landmarks
+        others = others[gaps < STAIRS]
         if not len(others):
             return
         pairs = Pairs.of(self._index.layout, np.array([self._row]), others)
@@ -135,21 +136,22 @@ class _Describer:
             yield "bottom {}", Constraint({"bottom": 1})
 
     @cached_property
-    def _landmarks(self) -> Ints:
+    def _landmarks(self) -> tuple[Ints, Floats]:
+        """With the gap from this object to each."""
         index = self._index
         is_usable = (index.structure < 0.5) & (index.sureness > _SURE_LABEL)
-        is_usable[[self._row, *self._rivals]] = False
-        return np.flatnonzero(is_usable)
+        is_usable[self._row] = is_usable[self._rivals] = False
+        rows = is_usable.nonzero()[0]
+        return rows, Pairs.of(index.layout, np.array([self._row]), rows).gaps[0]
 
     @cached_property
     def _distances(self) -> tuple[Ints, Floats, Floats]:
         """The landmarks that are alone of their kind, and how far each is from this object and from each rival."""
         index = self._index
-        nouns = [head_noun(index.labels[row]) for row in self._landmarks.tolist()]
-        counts = Counter(nouns)
-        others = self._landmarks[np.array([counts[noun] == 1 for noun in nouns], dtype=bool)]
-        near = np.argsort(Pairs.of(index.layout, np.array([self._row]), others).gaps[0], kind="stable")
-        others = others[near[:_NEAREST_LANDMARKS]]
+        others, gaps = self._landmarks
+        nouns = index.head_nouns[others]
+        is_alone = np.bincount(nouns)[nouns] == 1
+        others = others[is_alone][gaps[is_alone].argsort(kind="stable")[:_NEAREST_LANDMARKS]]
         apart = Pairs.of(index.layout, np.append(self._row, self._rivals), others).apart
         return others, apart[0], apart[1:]
 

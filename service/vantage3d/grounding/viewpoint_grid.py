@@ -32,10 +32,22 @@ _SIGHT = 0.85
 
 def is_free(places: Floats, boxes: Floats, clearance: float = 0) -> Bools:
     """Whether a person could stand at each of `(m, 2)` places, among `(n, 6)` axis-aligned boxes on a floor at 0."""
+    along_x, along_y = _blocked(places, _reaching(boxes, places, clearance), clearance)
+    return np.asarray(~(along_x & along_y).any(axis=0))
+
+
+def _blocked(places: Floats, boxes: Floats, clearance: float) -> tuple[Bools, Bools]:
+    """`(n, m)` whether a box that is in a person's way spans a place's x, and its y."""
     x, y, z, length, width, height = boxes.T[:, :, None]
     in_the_way = (z + height / 2 > _STEP_OVER) & (z - height / 2 < _HEAD_ROOM)
-    inside = (np.abs(places[:, 0] - x) < length / 2 + clearance) & (np.abs(places[:, 1] - y) < width / 2 + clearance)
-    return np.asarray(~(inside & in_the_way).any(axis=0))
+    along_x = np.abs(places[:, 0] - x) < length / 2 + clearance
+    return along_x & in_the_way, np.abs(places[:, 1] - y) < width / 2 + clearance
+
+
+def _reaching(boxes: Floats, places: Floats, margin: float) -> Floats:
+    """Those that come so near to the rectangle round the places."""
+    nearest = boxes[:, :2].clip(places.min(axis=0, initial=np.inf), places.max(axis=0, initial=-np.inf))
+    return np.asarray(boxes[(np.abs(boxes[:, :2] - nearest) <= boxes[:, 3:5] / 2 + margin).all(axis=1)])
 
 
 def is_unwalled(places: Floats, sights: Floats, walls: Floats) -> Bools:
@@ -78,18 +90,20 @@ class FreeFloor:
         is_tall = boxes[:, 5] > _HEAD_ROOM
         walls = boxes[is_tall & (short < 0.5) & (long > 1)]
         furniture = boxes[(short < 2.5) & ~(is_tall & (short > 0.9) & (long > 2))]
-        places = _FINE_PLACES * half_extent
+        along_x, along_y = _blocked(_FINE_STEPS[:, None] * half_extent, furniture, _CLEARANCE)
+        free = ~(along_x.T @ along_y).ravel()
         to_cells = half_extent[:, None, None] * (_FINE_STEPS[:, None] - CELLS[:GRID, 1])
         nearness = np.exp(-np.square(to_cells / _NEAR) / 2)
         cells = CELLS * half_extent @ (1, 1j)
-        return cls(half_extent, furniture, walls, cells, places, is_free(places, furniture, _CLEARANCE), nearness)
+        return cls(half_extent, furniture, walls, cells, _FINE_PLACES * half_extent, free, nearness)
 
     def has_room_at(self, places: Floats) -> Bools:
         return is_free(places, self.furniture, _CLEARANCE)
 
     def sees(self, places: Floats, target: Floats) -> Bools:
         """Whether each place is on the same side of the walls as a box."""
-        return is_unwalled(places, target[None, :2], self.walls)[:, 0]
+        sight = target[None, :2]
+        return is_unwalled(places, sight, _reaching(self.walls, np.concatenate([places, sight]), 0))[:, 0]
 
     def is_hidden(self, place: Floats, target: Floats) -> bool:
         """From one place. Most often no wall even reaches into the rectangle between them, which is quick to tell."""

@@ -98,15 +98,16 @@ class Labeller:
         unsure = [row for row, guesses in enumerate(table.labels) if _is_unsure(guesses)]
         if not unsure:
             return table
-        probabilities = np.zeros((len(table), len(self._vocabulary)))
+        count = min(_GUESSES, len(self._vocabulary))
+        likeliest, shares = np.zeros((len(table), count), int), np.zeros((len(table), count))
         places = table.centers if len(table) <= MAX_OBJECTS else table.axes().points_in(table.centers)
         for rows in _neighbourhoods(places[:, :2], np.arange(len(table))):
             batch = stack([labeller_inputs(table.take(rows), self._numbers)])
-            probabilities[rows] = self._network(vars(batch))["probabilities"][0, :, 1:]
+            probabilities = self._network(vars(batch))["probabilities"][0, :, 1:]
+            likeliest[rows] = np.argpartition(-probabilities, count - 1)[:, :count]
+            shares[rows] = np.take_along_axis(probabilities, likeliest[rows], axis=1)
         labels = list(table.labels)
-        likeliest = np.argpartition(-probabilities[unsure], min(_GUESSES, len(self._vocabulary)) - 1)[:, :_GUESSES]
-        shares = np.take_along_axis(probabilities[unsure], likeliest, axis=1)
-        for row, best, own in zip(unsure, likeliest.tolist(), shares.tolist(), strict=True):
+        for row, best, own in zip(unsure, likeliest[unsure].tolist(), shares[unsure].tolist(), strict=True):
             guesses = {self._vocabulary[index]: share for index, share in zip(best, own, strict=True)}
             for name, score in labels[row]:
                 least = _least_trust(score) if name in self._numbers else score

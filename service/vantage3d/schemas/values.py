@@ -45,7 +45,7 @@ def _noun(label: object) -> object:
         return label
     if isinstance(label, str) and not label.strip():
         return None
-    if not isinstance(label, str) or not any(character.isalpha() for character in label):
+    if not isinstance(label, str) or not any(map(str.isalpha, label)):
         raise ValueError("should be an English noun such as 'chair', not a class number")
     return label
 

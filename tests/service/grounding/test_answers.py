@@ -9,7 +9,7 @@ import pytest
 from tests.support.furnished import living_room, thing
 from vantage3d.geometry.axes import RoomAxes
 from vantage3d.geometry.upright import turn
-from vantage3d.grounding.viewpoint_grid import FreeFloor
+from vantage3d.grounding.viewpoint_grid import FreeFloor, is_unwalled
 
 MODELS = ("ensemble", "viewrefer", "vppnet")
 
@@ -156,13 +156,19 @@ def test_an_uneven_floor_and_walls_round_a_corner_leave_the_speaker_inside(groun
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_one_place_is_hidden_from_a_thing_just_when_it_does_not_see_it(seed):
+def test_what_a_floor_says_of_a_few_places_is_what_all_its_boxes_say(seed):
     rng = np.random.default_rng(seed)
-    sizes = [[*rng.permutation([0.1, rng.uniform(1.1, 4)]), 2.5] for _ in range(6)]
-    floor = FreeFloor.of(np.hstack([rng.uniform(-4, 4, (6, 3)), sizes]), RoomAxes(np.zeros(3), 0, np.full(2, 4.0)))
-    places, target = rng.uniform(-4, 4, (300, 2)), rng.uniform(-2, 2, 6)
-    hidden = [floor.is_hidden(place, target) for place in places]
-    assert hidden == (~floor.sees(places, target)).tolist() and 0 < sum(hidden) < len(places)
+    sizes = np.array([[*rng.permutation([0.1, rng.uniform(1.1, 4)]), 2.5] for _ in range(6)])
+    walls = np.column_stack([rng.uniform(-4, 4, (6, 2)), sizes[:, 2] / 2, sizes])
+    floor = FreeFloor.of(walls, RoomAxes(np.zeros(3), 0, np.array([4.0, 3])))
+    places, target = floor.places, rng.uniform(-2, 2, 6)
+    is_seen = is_unwalled(places, target[None, :2], walls)[:, 0].tolist()
+    is_clear = (np.abs(places[:, None] - walls[:, :2]) >= sizes[:, :2] / 2 + 0.12).any(axis=2).all(axis=1).tolist()
+    assert any(is_seen) and not all(is_seen) and any(is_clear) and not all(is_clear)
+    assert [not floor.is_hidden(place, target) for place in places] == is_seen
+    assert [each for pair in np.split(places, 200) for each in floor.sees(pair, target)] == is_seen
+    assert [each for pair in np.split(places, 200) for each in floor.has_room_at(pair)] == is_clear
+    assert floor.free.tolist() == is_clear
 
 
 def test_unsure_labels_still_tell_what_is_there_from_what_is_not(grounder, room):

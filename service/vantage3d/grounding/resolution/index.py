@@ -38,6 +38,7 @@ def noun_of(text: str) -> str:
     return " ".join([first, *(word for word in others if len(word) > 1)])
 
 
+@lru_cache(maxsize=4096)
 def head_noun(label: str) -> str:
     """The kind alone: a `red coffee mug 2` is a mug."""
     return noun_of(label).split()[-1]
@@ -94,6 +95,11 @@ class SceneIndex:
     def tokens(self) -> frozenset[str]:
         """Of all the labels."""
         return frozenset().union(*map(tokens_of, self.labels))
+
+    @cached_property
+    def head_nouns(self) -> Ints:
+        """A number for each label's."""
+        return np.asarray(np.unique_inverse(list(map(head_noun, self.labels)))[1])
 
     @cached_property
     def sureness(self) -> Floats:

@@ -50,9 +50,8 @@ class LabellerNetwork(nn.Module):
             for part in (slice(0, 3), _COLOR)
         ]
         likeness.append((given[:, None] == given[:, :, None]).float())
-        pairs = self.pairs(torch.cat([pair_features(Spacing.of(inputs.boxes)), torch.stack(likeness, dim=-1)], dim=-1))[
-            :, None
-        ]
+        geometry = pair_features(Spacing.of(inputs.boxes))
+        pairs = self.pairs(torch.cat([geometry, torch.stack(likeness, dim=-1)], dim=-1))[:, None]
         states = (self.traits(features) + self.given(given))[:, None]
         for attention, feed_forward in zip(self.attention, self.feed_forward, strict=True):
             states = feed_forward(attention(self.dropout(states), pairs, inputs.object_mask))

@@ -141,10 +141,8 @@ def standing_features(
     pull = _length((spacing.level * (marks / (spacing.distance + 0.05))).sum(dim=-1), 1)
     company = ((others * (-gap).exp()).sum(dim=-1) + 0.02).log() / 2
     own = torch.cat([pull, (marks * gap).sum(dim=-1).log1p(), company], dim=1)
-    values, count = (
-        torch.cat([features.mT.index_select(1, torch.tensor(_RANKED, device=features.device)), own], dim=1),
-        others.sum(dim=-1),
-    )
+    ranked = features.mT.index_select(1, torch.tensor(_RANKED, device=features.device))
+    values, count = torch.cat([ranked, own], dim=1), others.sum(dim=-1)
 
     above = (_offsets(20 * values).sigmoid() * others).sum(dim=-1)
     lead = (values @ others[:, 0].mT - values * count) / (count + 0.1)
