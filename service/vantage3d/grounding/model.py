@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vantage3d.errors import InvalidInput
-from vantage3d.geometry.arrays import Bools, Ints
+from vantage3d.geometry.arrays import Bools, Floats, Ints
 from vantage3d.grounding.decider import Decider, Judgement
 from vantage3d.grounding.ensemble import Calibration, CombinedOutputs, combine
 from vantage3d.grounding.features import Featurizer
@@ -51,17 +51,23 @@ class GroundingModel:
         return any(featurizer.sampling for featurizer in self._featurizers)
 
     def predict(self, questions: Sequence[Question], limits: BatchLimits = LIMITS["cpu"]) -> list[Prediction]:
-        """Each network takes the questions in batches of its own, by the lengths that it reads."""
+        """Each network takes the questions in batches of its own, by the lengths that it reads.
+
+        Every step is taken for all the questions before the next, so that its code stays in the processor's caches.
+        """
         shortlisted = self.shortlist(questions, limits)
         return self.decode(shortlisted, self.run(shortlisted, limits))
 
     def shortlist(self, questions: Sequence[Question], limits: BatchLimits = LIMITS["cpu"]) -> list[Shortlisted]:
         """Read each sentence, link its mentions, and make the networks' inputs of the objects that matter."""
-        if self.interpreter is None:
-            return [self._shortlisted(question, None) for question in questions]
-        parses = self.interpreter.read([question.texts[0] for question in questions], limits)
-        resolutions = list(map(_resolved, questions, parses))
-        return list(map(self._shortlisted, questions, resolutions))
+        resolutions: list[Resolution | None] = [None] * len(questions)
+        if self.interpreter is not None:
+            parses = self.interpreter.read([question.texts[0] for question in questions], limits)
+            resolutions = list(map(_resolved, questions, parses))
+        lexicon = self._featurizers[0].lexicon
+        named = [relevance(lexicon, question.room.objects, question.texts[0]) for question in questions]
+        rows = list(map(self._rows, questions, resolutions, named))
+        return list(map(self._shortlisted, questions, resolutions, named, rows))
 
     def run(self, questions: Sequence[Shortlisted], limits: BatchLimits = LIMITS["cpu"]) -> list[dict[str, Outputs]]:
         """For each question, each network's outputs."""
@@ -76,23 +82,22 @@ class GroundingModel:
             judgements = list(map(Judgement.of_networks, questions, combined))
         else:
             judgements = self.decider.judge(questions, combined)
-        return list(map(Prediction.of, questions, combined, judgements))
+        return Prediction.of_each(questions, combined, judgements)
 
     @cached_property
     def _featurizers(self) -> list[Featurizer]:
         return list(dict.fromkeys(member.graph.featurizer for member in self.members.values()))
 
-    def _shortlisted(self, question: Question, resolution: Resolution | None) -> Shortlisted:
-        room = question.room
-        featurizers = self._featurizers
-        named = relevance(featurizers[0].lexicon, room.objects, question.texts[0])
-        is_allowed = _is_allowed(question)
+    def _rows(self, question: Question, resolution: Resolution | None, named: Floats) -> Ints:
+        room, is_allowed = question.room, _is_allowed(question)
         if resolution is None or room.index is None:
-            most = min(featurizer.most_objects for featurizer in featurizers)
-            rows = by_words(room.objects, named, is_allowed, question.pose, most)
-        else:
-            rows = by_meaning(resolution, room.index, named, is_allowed, room.unsure_share)
-        objects = room.objects.select(rows, is_allowed[rows])
+            most = min(featurizer.most_objects for featurizer in self._featurizers)
+            return by_words(room.objects, named, is_allowed, question.pose, most)
+        return by_meaning(resolution, room.index, named, is_allowed, room.unsure_share)
+
+    def _shortlisted(self, question: Question, resolution: Resolution | None, named: Floats, rows: Ints) -> Shortlisted:
+        room = question.room
+        objects = room.objects.select(rows, _is_allowed(question)[rows])
         floor = 0.0
         if question.pose is not None and room.index is not None and (storey := room.index.storey_of(question.pose)):
             floor = float(room.index.layout.floors[storey])
@@ -104,7 +109,7 @@ class GroundingModel:
                 self._points(room, each, rows),
                 floor,
             )
-            for each in featurizers
+            for each in self._featurizers
         }
         return Shortlisted(question, resolution, named, rows, objects.is_offered, inputs)
 

@@ -1,5 +1,6 @@
 """What a model says about one question, in the room frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,10 +11,10 @@ from vantage3d.geometry.pose import Pose
 from vantage3d.geometry.upright import turn
 from vantage3d.grounding.decider import Judgement
 from vantage3d.grounding.ensemble import CombinedOutputs
-from vantage3d.grounding.explanation import LinkedMention, explain
+from vantage3d.grounding.explanation import Explanation, LinkedMention, explain
 from vantage3d.grounding.question import Shortlisted
-from vantage3d.grounding.status import decide
-from vantage3d.grounding.viewpoint import estimate_viewpoint
+from vantage3d.grounding.status import Outcome, decide
+from vantage3d.grounding.viewpoint import ViewpointEstimate, estimate_viewpoint
 from vantage3d.language.views import depends_on_view
 from vantage3d.scene.table import ObjectTable
 from vantage3d.schemas.answers import Status
@@ -52,14 +53,32 @@ class Prediction:
         return self.status != "not_found"
 
     @classmethod
-    def of(cls, shortlisted: Shortlisted, combined: CombinedOutputs, judgement: Judgement) -> Self:
+    def of_each(
+        cls, questions: Sequence[Shortlisted], combined: Sequence[CombinedOutputs], judgements: Sequence[Judgement]
+    ) -> list[Self]:
+        outcomes = [
+            decide(judgement, each.resolution, has_candidates=each.question.has_candidates)
+            for each, judgement in zip(questions, judgements, strict=True)
+        ]
+        explanations = [
+            explain(outcome, each.resolution, each.question.room)
+            for each, outcome in zip(questions, outcomes, strict=True)
+        ]
+        viewpoints = list(map(_viewpoint, questions, combined, outcomes))
+        return list(map(cls._of, questions, combined, outcomes, explanations, viewpoints))
+
+    @classmethod
+    def _of(
+        cls,
+        shortlisted: Shortlisted,
+        combined: CombinedOutputs,
+        outcome: Outcome,
+        explanation: Explanation,
+        viewpoint: ViewpointEstimate,
+    ) -> Self:
         question = shortlisted.question
         room = question.room
-        axes = room.objects.axes
         sources = room.objects.table.source_rows
-        outcome = decide(judgement, shortlisted.resolution, has_candidates=question.has_candidates)
-        explanation = explain(outcome, shortlisted.resolution, room)
-        best = int(outcome.ranked[0])
         confidences = np.zeros(len(room.table))
         ranked = sources[outcome.ranked]
         confidences[ranked] = outcome.confidences
@@ -68,12 +87,6 @@ class Prediction:
             confidences[sources[others]] = outcome.confidences[0]
         is_unranked = trues(len(confidences))
         is_unranked.put([*ranked.tolist(), *question.excluded], False)
-        inputs = shortlisted.common_inputs
-        target = int(((shortlisted.rows == best) * 2 + combined.probabilities).argmax())
-        storey = 0 if room.index is None else room.index.layout.storeys[best]
-        viewpoint = estimate_viewpoint(combined, inputs, room.free_floors[storey], target)
-        floor = 0.0 if room.index is None else room.index.layout.floors[storey]
-        pose = axes.pose_out(viewpoint.pose)
         return cls(
             status=outcome.status,
             confidences=confidences,
@@ -82,14 +95,27 @@ class Prediction:
             descriptions=explanation.descriptions,
             mentions=explanation.mentions,
             message=explanation.message,
-            pose=Pose(pose.x, pose.y, pose.heading, float(floor and floor + axes.origin[2])),
-            pose_given=bool(inputs.pose[3]),
+            pose=viewpoint.pose,
+            pose_given=bool(shortlisted.common_inputs.pose[3]),
             view_dependent=depends_on_view(question.texts[0]) or outcome.status == "needs_viewpoint",
-            view_headings=viewpoint.view_headings + axes.heading,
+            view_headings=viewpoint.view_headings,
             view_scores=viewpoint.view_scores,
             objects_read=room.count_read(shortlisted.rows),
             table=_refined(shortlisted, combined) if room.has_detections else room.table,
         )
+
+
+def _viewpoint(shortlisted: Shortlisted, combined: CombinedOutputs, outcome: Outcome) -> ViewpointEstimate:
+    """In the room frame, on the answer's storey."""
+    room = shortlisted.question.room
+    axes, best = room.objects.axes, int(outcome.ranked[0])
+    target = int(((shortlisted.rows == best) * 2 + combined.probabilities).argmax())
+    storey = 0 if room.index is None else room.index.layout.storeys[best]
+    floor = 0.0 if room.index is None else room.index.layout.floors[storey]
+    inside = estimate_viewpoint(combined, shortlisted.common_inputs, room.free_floors[storey], target)
+    level = axes.pose_out(inside.pose)
+    pose = Pose(level.x, level.y, level.heading, float(floor and floor + axes.origin[2]))
+    return ViewpointEstimate(pose, inside.view_headings + axes.heading, inside.view_scores)
 
 
 def _refined(shortlisted: Shortlisted, outputs: CombinedOutputs) -> ObjectTable:

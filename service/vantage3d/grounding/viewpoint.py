@@ -26,15 +26,13 @@ _AROUND = np.stack(np.meshgrid(np.arange(-0.75, 4, 0.25), np.arange(-1.5, 1.6, 0
 
 
 class ViewpointEstimate(NamedTuple):
-    """In the axes of the question's inputs."""
-
     pose: Pose
     view_headings: Floats
     view_scores: Floats
 
 
 def estimate_viewpoint(outputs: CombinedOutputs, inputs: Inputs, floor: FreeFloor, target: int) -> ViewpointEstimate:
-    """The speaker's pose. Its heading lies in the best-scored view, so that the two never contradict each other.
+    """The speaker's pose, in the inputs' axes. Its heading lies in the best-scored view, so the two never disagree.
 
     With no `headings` it is that view's own, and with no `cells` the place is a few steps before the target.
     """

@@ -9,7 +9,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Shape = tuple[int, int]
-"""An input's two lengths, to each of which a batch is padded."""
+"""An input's counts of objects and of words, to each of which a batch is padded."""
+
+_COST_OF_AN_OBJECT = 2
+"""In words. It is read in several views, and against every other."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class BatchLimits:
     tokens: int
     """The most in a padded batch. A single input may have more."""
     padding: float
-    """The most padding that one more input may add: where more would cost more than a run of its own."""
+    """The most words' worth of padding that one more input may add: more would cost more than a run of its own."""
 
     def plan(self, shapes: Sequence[Shape]) -> Iterator[list[int]]:
         """The indices of the shapes, as batches."""
@@ -40,19 +43,23 @@ class BatchLimits:
     def _admit(self, shapes: Sequence[Shape]) -> list[int]:
         """The indices of a batch: the first shape, and those most like it."""
         padded = shapes[0]
-        gaps = [abs(first - padded[0]) + abs(second - padded[1]) for first, second in shapes]
+        gaps = [_cost(abs(objects - padded[0]), abs(words - padded[1])) for objects, words in shapes]
         chosen = [0]
         for index in sorted(range(1, len(shapes)), key=gaps.__getitem__):
             grown = max(padded[0], shapes[index][0]), max(padded[1], shapes[index][1])
-            tokens = (len(chosen) + 1) * sum(grown)
-            if tokens <= self.tokens and tokens - len(chosen) * sum(padded) - sum(shapes[index]) <= self.padding:
+            added = (len(chosen) + 1) * _cost(*grown) - len(chosen) * _cost(*padded) - _cost(*shapes[index])
+            if (len(chosen) + 1) * sum(grown) <= self.tokens and added <= self.padding:
                 chosen.append(index)
                 padded = grown
         return chosen
 
 
+def _cost(objects: int, words: int) -> int:
+    return _COST_OF_AN_OBJECT * objects + words
+
+
 LIMITS = {"cpu": BatchLimits(tokens=512, padding=24), "cuda": BatchLimits(tokens=4096, padding=math.inf)}
-"""A larger batch outgrows a CPU's cache and is slower. 24 tokens take it as long as the fixed cost of one more run."""
+"""A larger batch outgrows a CPU's cache and is slower. 24 words take it as long as the fixed cost of one more run."""
 
 
 def run_isolated(run: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result | Exception]:

@@ -40,7 +40,7 @@ class Reader:
         sentences = list(map(split_sentence, texts))
         inputs = list(map(self._tokenizer, sentences))
         limits = replace(limits, padding=limits.padding * _COST_OF_A_RUN)
-        outputs = limits.map(partial(run_padded, self._network), inputs, [(len(each.pieces), 0) for each in inputs])
+        outputs = limits.map(partial(run_padded, self._network), inputs, [(0, len(each.pieces)) for each in inputs])
         return [
             TreeBuilder(words, ReaderOutputs(**tags), self._relations, self._traits).parse()
             for words, tags in zip(sentences, outputs, strict=True)

@@ -114,5 +114,6 @@ def test_inputs_of_different_lengths_share_a_run_unless_its_padding_or_size_forb
     limits = BatchLimits(tokens=200, padding=30)
     assert list(map(sorted, limits.plan([(10, 10), (14, 5), (60, 10), (6, 12)]))) == [[0, 1, 3], [2]]
     assert list(map(sorted, limits.plan([(80, 10)] * 3 + [(500, 10)]))) == [[0, 1], [2], [3]]
+    assert len(list(limits.plan([(10, 10), (10, 30)]))) == 1 < len(list(limits.plan([(10, 10), (30, 10)])))
     shapes = [(5 + number * 7 % 60, 3 + number % 11) for number in range(100)]
     assert limits.map(lambda some: [-each for each in some], range(100), shapes) == [-each for each in range(100)]
