@@ -74,25 +74,16 @@ class DetectorCalibration:
 class Detector:
     """Finds and names objects. Safe to share between threads. In another process, it opens its entry anew."""
 
-    def __init__(
-        self, entry: Entry, *, device: Device = "cpu", threads: int = 1, cores: int = 1, waits: bool = True
-    ) -> None:
-        """`threads` are those of a network's run, and `cores` those of the neighbours' search and the cuts.
-
-        Unless it `waits`, the networks open while a scan is read and cut.
-        """
+    def __init__(self, entry: Entry, *, device: Device = "cpu", threads: int = 1, cores: int = 1) -> None:
+        """`threads` are those of a network's run, and `cores` those of the neighbours' search and the cuts."""
         self.entry = entry
-        self._reopen = partial(type(self), entry, device=device, threads=threads, cores=cores, waits=False)
+        self._reopen = partial(type(self), entry, device=device, threads=threads, cores=cores)
         entry.check_features(FEATURES_VERSION)
         config = entry.manifest.config
         self._labels: list[str] = config["network"]["labels"]
         self._calibration = DetectorCalibration(**config["calibration"])
+        self._networks = Networks(entry, device=device, threads=threads)
         self._cores = max(threads, cores)
-        opener = ThreadPoolExecutor(1, "opening")
-        self._networks = opener.submit(Networks, entry, device=device, threads=threads).result
-        opener.shutdown(wait=waits)
-        if waits:
-            self._networks()
 
     def __reduce__(self) -> tuple[Callable[[], "Detector"], tuple[()]]:
         return self._reopen, ()
@@ -151,7 +142,7 @@ class Detector:
 
         def read(coarseness: float, views: Sequence[Floats]) -> tuple[PatchPredictions, Ints]:
             patches, patch_of = cut(coarseness)
-            return self._networks().read_patches(patches, views), patch_of
+            return self._networks.read_patches(patches, views), patch_of
 
         with ThreadPoolExecutor(len(cuts) if self._cores > 1 else 1) as pool:
             return surface, list(pool.map(read, *zip(*cuts, strict=True)))
@@ -159,7 +150,7 @@ class Detector:
     def _detect(self, cloud: Cloud) -> Detections:
         surface, cuts = self._read(cloud, _CUTS)
         structure = _structure(*cuts[-1], surface)
-        candidates = Candidates.pooled(self._networks(), surface, cuts)
+        candidates = Candidates.pooled(self._networks, surface, cuts)
         if candidates is None:
             return Detections(_NO_OBJECTS, np.full(len(cloud.points), -1), _NO_PAIRS, structure)
         kept = select(candidates, self._calibration.score_for(_LEAST_KEPT), self._calibration.score_for(_LEAST_LISTED))
@@ -194,7 +185,7 @@ class Detector:
         half_extents = hull_sizes(table.sizes[rows], table.yaws[rows]) / 2
         members = membership(numbers, np.concatenate(groups), len(rows), len(patches))
         proposals = Proposals(members, table.centers[rows] - half_extents, table.centers[rows] + half_extents)
-        return self._guesses(self._networks().score_proposals(predicted, proposals).labels, np.ones(len(rows)))
+        return self._guesses(self._networks.score_proposals(predicted, proposals).labels, np.ones(len(rows)))
 
     def _guesses(self, logits: Floats, confidences: Floats) -> tuple[Guesses, ...]:
         names = self._labels[len(STRUCTURE) :]
