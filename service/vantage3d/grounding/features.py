@@ -79,10 +79,9 @@ class Featurizer:
                 inside = objects.axes.pose_in(pose)
                 view[:] = inside.x, inside.y, inside.heading % (2 * np.pi), 1
         is_turned = len(texts) > 2 and opposite(texts[0]) is not None
-        longest = max(map(len, words))
         return GroundingInputs(
             words=pad(list(map(self.lexicon.words, words))),
-            word_mask=np.array([[True] * len(each) + [False] * (longest - len(each)) for each in words]),
+            word_mask=pad([trues(len(each)) for each in words]),
             text_views=np.array([is_turned and index >= 2 for index in range(len(texts))], dtype=np.float32),
             names=self.lexicon.names(objects.names),
             name_mask=trues(len(objects.names)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -27,13 +28,11 @@ class Question:
     has_llm: bool = False
     """Whether an LLM was asked for the texts. The same for all the questions of a batch."""
 
-    @property
+    @cached_property
     def is_allowed(self) -> Bools:
         """Which of the room's objects may be the answer."""
-        room = self.room
-        return (
-            room.is_thing & ~np.isin(room.objects.table.source_rows, self.excluded) if self.excluded else room.is_thing
-        )
+        is_thing, sources = self.room.is_thing, self.room.objects.table.source_rows
+        return is_thing & ~np.isin(sources, self.excluded) if self.excluded else is_thing
 
     @property
     def has_candidates(self) -> bool:

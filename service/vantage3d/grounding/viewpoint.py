@@ -73,7 +73,7 @@ def _likeliest_place(floor: FreeFloor, cells: Floats, target: Floats, heading: f
     scores = floor.nearness[0].dot(weights.reshape(GRID, GRID)).dot(floor.nearness[1].T).ravel()
     allowed = floor.free & (floor.places.dot(gaze) < gaze.dot(target[:2]) - 0.3)
     best = (scores * allowed).argmax()
-    if floor.is_hidden(floor.places[best], target):  # seldom, and looking from every place takes long
+    if not floor.sees(floor.places[best, None], target)[0]:  # seldom, and looking from every place takes long
         allowed[allowed] = floor.sees(floor.places[allowed], target)
         best = (scores * allowed).argmax()
     return floor.places[best] if allowed[best] else None

@@ -104,14 +104,3 @@ class FreeFloor:
         """Whether each place is on the same side of the walls as a box."""
         sight = target[None, :2]
         return is_unwalled(places, sight, _reaching(self.walls, np.concatenate([places, sight]), 0))[:, 0]
-
-    def is_hidden(self, place: Floats, target: Floats) -> bool:
-        """From one place. Most often no wall even reaches into the rectangle between them, which is quick to tell."""
-        (x, y), (its_x, its_y) = place.tolist(), target[:2].tolist()
-        far_x, far_y = x + _SIGHT * (its_x - x), y + _SIGHT * (its_y - y)
-        is_near = (
-            abs(2 * wall_x - x - far_x) <= length + abs(x - far_x)
-            and abs(2 * wall_y - y - far_y) <= width + abs(y - far_y)
-            for wall_x, wall_y, _, length, width, _ in self.walls.tolist()
-        )
-        return any(is_near) and not self.sees(place[None], target)[0]

@@ -165,7 +165,7 @@ def test_what_a_floor_says_of_a_few_places_is_what_all_its_boxes_say(seed):
     is_seen = is_unwalled(places, target[None, :2], walls)[:, 0].tolist()
     is_clear = (np.abs(places[:, None] - walls[:, :2]) >= sizes[:, :2] / 2 + 0.12).any(axis=2).all(axis=1).tolist()
     assert any(is_seen) and not all(is_seen) and any(is_clear) and not all(is_clear)
-    assert [not floor.is_hidden(place, target) for place in places] == is_seen
+    assert [floor.sees(place[None], target)[0] for place in places] == is_seen
     assert [each for pair in np.split(places, 200) for each in floor.sees(pair, target)] == is_seen
     assert [each for pair in np.split(places, 200) for each in floor.has_room_at(pair)] == is_clear
     assert floor.free.tolist() == is_clear
