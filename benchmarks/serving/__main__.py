@@ -7,10 +7,12 @@ import resource
 from benchmarks.serving.soak import soak
 from benchmarks.serving.speed import cores, speed
 from benchmarks.serving.stress import overload, schema, uploads
-from benchmarks.serving.waits import questions, starts
+from benchmarks.serving.waits import commands, questions, scans, starts
 from benchmarks.serving.workload import Workload
 
-PARTS = {part.__name__: part for part in (speed, cores, questions, starts, uploads, overload, soak, schema)}
+PARTS = {
+    part.__name__: part for part in (speed, cores, questions, commands, scans, starts, uploads, overload, soak, schema)
+}
 
 
 def main():

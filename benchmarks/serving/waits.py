@@ -7,7 +7,10 @@ import random
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections import defaultdict
+from functools import partial
+from itertools import product
 from pathlib import Path
 from time import perf_counter, sleep
 
@@ -22,6 +25,9 @@ from vantage3d_client import Client
 
 _ROUNDS = 15
 _STARTS = 5
+_SLOW_ROUNDS = 3
+_SENT = 30, 40, 200, 300, 2000
+_EDIT = {"update": [{"id": 3, "label": "stool"}], "remove": [5]}
 _SETTLING_S = 3
 """Workers go on starting after the port has opened."""
 _ROOM_SPACING = 12
@@ -40,6 +46,28 @@ def _boxes(bench, count, rng, *, is_scored=False):
             for each in bench.workload.rooms[name]
         ]
     return objects[:count], text
+
+
+def _long_sentence(bench, rng):
+    return " ".join(split_words(" ".join(dict(rng.sample(bench.workload.questions, 60)).values()))[:200])
+
+
+def _seconds(call, *arguments, **fields):
+    started = perf_counter()
+    call(*arguments, **fields)
+    return perf_counter() - started
+
+
+def _both_cores(bench):
+    return f"{bench.server_core},{bench.other_core}"
+
+
+def _command(bench, *arguments):
+    return ["taskset", "-c", _both_cores(bench), sys.executable, "-m", "vantage3d", *arguments]
+
+
+def _ground(bench, *arguments, env=None):
+    subprocess.run(_command(bench, "ground", *arguments), check=True, capture_output=True, env=os.environ | (env or {}))
 
 
 class _Http:
@@ -71,16 +99,13 @@ def questions(bench):
         }
 
         def timed(what, name, call, *arguments, **fields):
-            started = perf_counter()
-            call(*arguments, **fields)
-            spent[what, name].append(1000 * (perf_counter() - started))
+            spent[what, name].append(1000 * _seconds(call, *arguments, **fields))
 
         def edit_and_ask(name, scene, text):
-            edit = {"update": [{"id": 3, "label": "stool"}], "remove": [5]}
             if name == "HTTP":
-                scene_id = routes.post(f"/scenes/{scene.scene_id}/edits", edit)["scene_id"]
+                scene_id = routes.post(f"/scenes/{scene.scene_id}/edits", _EDIT)["scene_id"]
             else:
-                scene_id = (scene.edit(**edit) if name == "client" else grounder.edit_scene(scene, **edit)).scene_id
+                scene_id = (scene.edit(**_EDIT) if name == "client" else grounder.edit_scene(scene, **_EDIT)).scene_id
             interfaces[name][0].ground(None, text, scene_id=scene_id)
 
         for _ in range(_ROUNDS):
@@ -93,11 +118,9 @@ def questions(bench):
                     if count == 100:
                         scene = (grounder if interface is grounder else client).scene(about["scene_id"])
                         timed("An edit of those 100, and the next question", name, edit_and_ask, name, scene, text)
-                        long = " ".join(
-                            split_words(" ".join(dict(rng.sample(bench.workload.questions, 60)).values()))[:200]
-                        )
+                        long = _long_sentence(bench, rng)
                         timed("200 words, on those 100", name, interface.ground, None, long, **about)
-                for count in 30, 40, 200, 300, 2000:
+                for count in _SENT:
                     for scored in "", ", with scores":
                         objects, text = _boxes(bench, count, rng, is_scored=bool(scored))
                         timed(f"{count:,} new boxes with the question{scored}", name, interface.ground, objects, text)
@@ -108,20 +131,71 @@ def questions(bench):
         yield what, "ms by " + ", ".join(f"{name} {statistics.median(spent[what, name]):.1f}" for name in interfaces)
 
 
+def commands(bench):
+    """Medians of `vantage3d ground` on both cores, each from a cold start."""
+    rng, spent = random.Random(0), defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder:
+        room, edits = Path(folder, "room.json"), Path(folder, "edits.json")
+        edits.write_text(json.dumps(_EDIT))
+
+        def timed(what, *arguments):
+            spent[what].append(_seconds(_ground, bench, *arguments))
+
+        for _ in range(_SLOW_ROUNDS):
+            for count in _SENT:
+                for scored in "", ", with scores":
+                    objects, text = _boxes(bench, count, rng, is_scored=bool(scored))
+                    room.write_text(json.dumps(objects))
+                    timed(f"{count:,} boxes{scored}", room, text)
+            objects, text = _boxes(bench, 100, rng)
+            room.write_text(json.dumps(objects))
+            timed("100 boxes and an edit", room, text, "--edits", edits)
+            timed("100 boxes and 200 words", room, _long_sentence(bench, rng))
+            timed("a RoomPlan file", bench.workload.capture, "the table")
+    for what, seconds in spent.items():
+        yield f"`vantage3d ground` with {what}", f"{statistics.median(seconds):.2f} s"
+
+
+def scans(bench):
+    """Medians, on both cores, from a PLY to the first answer about it. A comment in its header makes each new."""
+    spent = defaultdict(list)
+    os.sched_setaffinity(0, {bench.server_core, bench.other_core})
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        processes.vantage3d(core=_both_cores(bench), device="cpu") as server,
+        httpx2.Client(base_url=server.url, timeout=60) as http,
+        Client(server.url) as client,
+        Grounder(device="cpu") as grounder,
+    ):
+
+        def post(scan, text):
+            with scan.open("rb") as file:
+                http.post("/ground", data={"utterance": text}, files={"point_cloud": file}).raise_for_status()
+
+        ways = {"HTTP": post, "client": client.ground, "`Grounder`": grounder.ground}
+        ways["the command"] = partial(_ground, bench)
+        large, *_ = bench.workload.write_large_inputs(Path(folder), bench.points)
+        sources = {"A real room's scan": next(iter(bench.workload.scans.values())), f"{bench.points:,} points": large}
+        scan = Path(folder, "scan.ply")
+        for turn, (what, name, _) in enumerate(product(sources, ways, range(_SLOW_ROUNDS))):
+            scan.write_bytes(sources[what].read_bytes().replace(b"end_header", b"comment %d\nend_header" % turn, 1))
+            spent[what, name].append(_seconds(ways[name], scan, "the door"))
+    os.sched_setaffinity(0, {bench.other_core})
+    for what in sources:
+        yield what, "s by " + ", ".join(f"{name} {statistics.median(spent[what, name]):.2f}" for name in ways)
+
+
 def starts(bench):
     """Medians, on both cores, by turns with 0.1.0."""
-    both, spent = f"{bench.server_core},{bench.other_core}", defaultdict(list)
+    spent = defaultdict(list)
     compileall.compile_dir(Path(vantage3d.__file__).parent, quiet=1)  # as installing has done for 0.1.0
     for _ in range(_STARTS):
         for name, env in ("this", {}), ("0.1.0", released()):
-            command = ["taskset", "-c", both, sys.executable, "-m", "vantage3d"]
-            started = perf_counter()
-            subprocess.run(
-                [*command, "ground", "demo", "the bed"], check=True, capture_output=True, env=os.environ | env
+            spent['`vantage3d ground demo "the bed"`', name].append(
+                _seconds(_ground, bench, "demo", "the bed", env=env)
             )
-            spent['`vantage3d ground demo "the bed"`', name].append(perf_counter() - started)
             port, started = processes.free_port(), perf_counter()
-            with processes.Listener([*command, "serve", "--port", port], port, env=env) as server:
+            with processes.Listener(_command(bench, "serve", "--port", port), port, env=env) as server:
                 httpx2.get(f"{server.url}/health/ready", timeout=60).raise_for_status()
                 spent["`vantage3d serve`, until it is ready", name].append(perf_counter() - started)
                 sleep(_SETTLING_S)
