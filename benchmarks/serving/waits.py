@@ -36,9 +36,9 @@ _SETTLING_S = 3
 _ROOM_SPACING = 12
 
 
-def _boxes(bench, count, rng, *, is_scored=False):
+def _boxes(bench, unasked, count, rng, *, is_scored=False):
     """Real rooms side by side, each box moved a little, so that no scene is in a cache; and a sentence about one."""
-    room, text = rng.choice(bench.workload.questions)
+    room, text = next(unasked)
     objects = []
     for at, name in enumerate([room, *rng.sample(sorted(bench.workload.rooms), 100)]):
         shift = at % 8 * _ROOM_SPACING + rng.random() / 100, at // 8 * _ROOM_SPACING, 0
@@ -95,6 +95,7 @@ def questions(bench):
         Grounder(device="cpu", scene_cache_mb=_SCENE_CACHE_MB) as grounder,
     ):
         routes, rng, spent = _Http(http), random.Random(0), defaultdict(list)
+        unasked = iter(bench.workload.questions)
         interfaces = {
             "HTTP": (routes, lambda objects: routes.post("/scenes", {"objects": objects})["scene_id"]),
             "client": (client, lambda objects: client.upload(objects).scene_id),
@@ -114,7 +115,7 @@ def questions(bench):
         for _ in range(_ROUNDS):
             for name, (interface, store) in interfaces.items():
                 for count in 40, 100, 200, 2000:
-                    objects, text = _boxes(bench, count, rng)
+                    objects, text = _boxes(bench, unasked, count, rng)
                     about = {"scene_id": store(objects)}
                     interface.ground(None, "the door", **about)
                     timed(f"A stored scene of {count:,} objects", name, interface.ground, None, text, **about)
@@ -125,7 +126,7 @@ def questions(bench):
                         timed("200 words, on those 100", name, interface.ground, None, long, **about)
                 for count in _SENT:
                     for scored in "", ", with scores":
-                        objects, text = _boxes(bench, count, rng, is_scored=bool(scored))
+                        objects, text = _boxes(bench, unasked, count, rng, is_scored=bool(scored))
                         timed(f"{count:,} new boxes with the question{scored}", name, interface.ground, objects, text)
                 capture = json.loads(bench.workload.capture.read_bytes())
                 capture["objects"][0]["dimensions"][0] += rng.random() / 100
@@ -136,7 +137,7 @@ def questions(bench):
 
 def commands(bench):
     """Medians of `vantage3d ground` on both cores, each from a cold start."""
-    rng, spent = random.Random(0), defaultdict(list)
+    unasked, rng, spent = iter(bench.workload.questions), random.Random(0), defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         room, edits = Path(folder, "room.json"), Path(folder, "edits.json")
         edits.write_text(json.dumps(_EDIT))
@@ -147,10 +148,10 @@ def commands(bench):
         for _ in range(_SLOW_ROUNDS):
             for count in _SENT:
                 for scored in "", ", with scores":
-                    objects, text = _boxes(bench, count, rng, is_scored=bool(scored))
+                    objects, text = _boxes(bench, unasked, count, rng, is_scored=bool(scored))
                     room.write_text(json.dumps(objects))
                     timed(f"{count:,} boxes{scored}", room, text)
-            objects, text = _boxes(bench, 100, rng)
+            objects, text = _boxes(bench, unasked, 100, rng)
             room.write_text(json.dumps(objects))
             timed("100 boxes and an edit", room, text, "--edits", edits)
             timed("100 boxes and 200 words", room, _long_sentence(bench, rng))
